@@ -1,15 +1,20 @@
 """All that a decision is made from."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import TypeVar, cast
 
+from actuation.guard_settings import Selector
 from actuation.settings import ActionSettings
 from incidents.alerts import Alert
 from incidents.assessment import HARMLESS
 from incidents.diagnosis import Diagnosis, Finding
-from incidents.service_map import Tier
+from incidents.service_map import Aspect, Tier
+from incidents.service_profile import SETTINGS, Profile
 from incidents.service_settings import ServiceSettings
 from incidents.standing import Standing
+
+Ruled = TypeVar("Ruled", bound=Selector)
 
 
 @dataclass(frozen=True)
@@ -18,10 +23,50 @@ class Rules:
     services: Mapping[str, ServiceSettings] = field(default_factory=dict)
     tools: Collection[str] | None = None  # None: a replay, which says what it would propose
     shadow: bool = False
+    profiles: Mapping[str, Profile] = field(default_factory=dict)  # by each name of each service
+
+    def knowing(self, profiles: Sequence[Profile]) -> "Rules":
+        """With the service map. A limit that the settings put on one name holds for them all."""
+        by_name = {name: each for each in profiles for name in each.names}
+
+        def under_each_name(rule: Ruled, is_a_limit: bool = True) -> list[Ruled]:
+            known = by_name.get(rule.service or "") if is_a_limit else None
+            return (
+                [rule.model_copy(update={"service": it}) for it in known.names] if known else [rule]
+            )
+
+        own = self.settings
+        widened = {
+            "autonomy": tuple(
+                it for r in own.autonomy for it in under_each_name(r, r.level < "L3")
+            ),
+            "freezes": tuple(it for freeze in own.freezes for it in under_each_name(freeze)),
+        }
+        return replace(self, settings=own.model_copy(update=widened), profiles=by_name)
 
     def tier(self, service: str | None) -> Tier | None:
+        """What Midwatch learned by itself may add caution, and never take any away."""
+        if (settings := self.services.get(service or "")) and settings.tier:
+            return settings.tier
+        if (profile := self.profiles.get(service or "")) is None:
+            return None
+        for fact in profile.all("tier"):
+            aliases = [it.value for it in profile.all("alias") if it.origin == SETTINGS]
+            is_settled = fact.origin == SETTINGS and service in aliases
+            if is_settled or fact.value == "data":
+                return cast(Tier, fact.value)
+        return None
+
+    def slo(self, service: str | None) -> float | None:
         settings = self.services.get(service or "")
-        return settings.tier if settings else None
+        return (settings and settings.slo) or self._number(service, "slo")
+
+    def budget_left(self, service: str | None) -> float | None:
+        return self._number(service, "budget")
+
+    def _number(self, service: str | None, aspect: Aspect) -> float | None:
+        profile = self.profiles.get(service or "")
+        return float(value) if profile and (value := profile.value(aspect)) else None
 
 
 @dataclass(frozen=True, kw_only=True)

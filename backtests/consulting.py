@@ -1,7 +1,7 @@
 """Takes the engine's answer on a past incident to the model, or to a recording of it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from incidents.reasoning import Reasoning
@@ -31,6 +31,8 @@ class Consultant:
             return assess.conclude(
                 inquiry, outcome.diagnosis.model_copy(update={"reasoning": _WITHHELD})
             )
+        marked = [replace(it, send_to_model=self._may_be_seen(it)) for it in inquiry.sources]
+        inquiry = replace(inquiry, sources=marked)
         if self.recordings is None:
             return await assess.deliberate(
                 inquiry, outcome.diagnosis, self.model, settings=self.engine

@@ -37,7 +37,7 @@ async def incident_inquiry(
             raise NothingToReplay(f"There is no incident {incident_id}. {mend}.")
         wave = await _first_to_say_so(connection, incident_id)
         diagnosed = wave.diagnosis.as_of if wave else incident.resolved_at or datetime.now(UTC)
-        inquiry = await inquiry_about(connection, incident, sources, diagnosed)
+        inquiry = await inquiry_about(connection, incident, sources, at or diagnosed)
     # The sender's clock may have run ahead of ours.
     as_of = at or max(diagnosed, min((it.started_at for it in inquiry.alerts), default=diagnosed))
     if not (alerts := known_at(inquiry.alerts, as_of)):

@@ -35,7 +35,7 @@ async def _results(
     async with opening as consultant:
         while True:
             while (
-                waiting and len(running) < jobs and await _can_afford(consultant, len(running) + 1)
+                waiting and len(running) < jobs and await can_afford(consultant, len(running) + 1)
             ):
                 grading = grade_case(waiting.popleft(), plan, consultant.consult)
                 running.add(asyncio.create_task(grading))
@@ -49,7 +49,7 @@ async def _results(
         yield skip_case(directory, plan, reason)
 
 
-async def _can_afford(consultant: Consultant, cases: int) -> bool:
+async def can_afford(consultant: Consultant, cases: int) -> bool:
     """A case starts only with a whole loop's budget, or its score would be a poorer loop's."""
     model = consultant.model
     spent = await model.account.ledger.spent(datetime.now(UTC))

@@ -24,6 +24,7 @@ class CaseResult(Record):
     baseline: tuple[str, ...] = ()  # the first three by largest z-score
     missing_data: str | None = None
     skipped: str | None = None  # why it was not run
+    skills: tuple[str, ...] = ()  # those that applied
     error: str | None = None
     seconds: float = 0.0  # to load and investigate
     cost_usd: float = 0.0

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from multiprocessing import get_context
 from pathlib import Path
@@ -24,6 +24,7 @@ from backtests.truth import Truth, read_truth
 from integrations.cases import CaseError, load_case
 from integrations.cases.manifest import read_manifest
 from integrations.model.recording import RecordingError
+from integrations.source import Source
 from investigations.inquiry import Inquiry
 from investigations.settings import EngineSettings
 from response.assess import Outcome, assess
@@ -40,6 +41,7 @@ class Plan:
     settings: EngineSettings
     # When each set's faults began, if cuts are to move to healthy stretches.
     faults: Mapping[str, Sequence[datetime]] | None = None
+    beside: Sequence[Source] = ()  # live ones, for cases that run in this process
 
 
 def find_cases(root: Path) -> list[Path]:
@@ -152,13 +154,15 @@ async def _investigate_and_grade(
     def graded(outcome: Outcome, **more: Any) -> CaseResult:
         found = outcome.assessment.model_dump(include={"suspects", "confidence", "hypothesis"})
         found["seconds"] = round(loading + time.perf_counter() - began, 3)
+        found["skills"] = tuple(use.name for use in outcome.diagnosis.skills)
         if truth and truth.service:
             suspects = outcome.assessment.suspects
             found["score"] = grading.score(suspects, truth.service, case.service, seen.calls)
             found["missing_data"] = grading.missing_data(truth, seen)
         return CaseResult(**labels, **found, baseline=tuple(baseline), **more)
 
-    began, inquiry = time.perf_counter(), inquiry_of(case)
+    began = time.perf_counter()
+    inquiry = replace(inquiry_of(case), sources=[case.source, *plan.beside])
     outcome = await assess(inquiry, plan.settings)
     alone = graded(outcome)
     if consult is None:

@@ -10,15 +10,30 @@ from bot.commands.backtest import backtest
 from bot.commands.connect import connect
 from bot.commands.demo import demo
 from bot.commands.doctor import doctor
+from bot.commands.explore import explore, guidance
 from bot.commands.export import export
 from bot.commands.pause import pause, resume
 from bot.commands.policy import policy
 from bot.commands.purge import purge
 from bot.commands.replay import replay
 from bot.commands.serve import serve
+from bot.commands.skills import skills
 from bot.errors import UserError
 
-COMMANDS = (demo, connect, doctor, serve, replay, backtest, export, purge, pause, resume)
+COMMANDS = (
+    demo,
+    connect,
+    doctor,
+    serve,
+    replay,
+    backtest,
+    export,
+    explore,
+    guidance,
+    purge,
+    pause,
+    resume,
+)
 # At Python's own 700, a quarter of the time to start goes on looking for cycles.
 YOUNG_OBJECTS = 20_000
 
@@ -32,6 +47,7 @@ for command in COMMANDS:
     app.command()(command)
 app.add_typer(audit, name="audit")
 app.add_typer(policy, name="policy")
+app.add_typer(skills, name="skills")
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ from bot.errors import UserError
 from bot.settings import Settings
 from bot.slack_side import SlackSide
 from bot.worker import Worker
-from handlers import access, actions_api, api, web, webhooks
+from handlers import access, actions_api, api, memory_api, web, webhooks
 from handlers.slack import app as slack_app
 from handlers.slack.kit import Kit
 from incidents.database import Database
@@ -25,9 +25,19 @@ from integrations.slack import open_slack
 from integrations.slack_directory import Directory
 from integrations.source import Source
 from messages.outbox.courier import Courier
-from response import acting, acting_senses, background, heads_up_work, showing, starting, upkeep
+from response import (
+    acting,
+    acting_senses,
+    background,
+    heads_up_work,
+    mapping,
+    showing,
+    starting,
+    upkeep,
+)
 from response.desk import Desk
 from response.durability import durable
+from response.memory import digests, onboarding
 
 _MAP_SECONDS = 300
 _MAP_SECONDS_AT_FIRST = (5, 10, 15, 30, 60)  # a source may start together with us
@@ -92,6 +102,7 @@ async def running_bot(
             open_guard(database, rules, senses, settings.timezone, secret)
         )
 
+        await mapping.state_settings(database, settings.services, sources)
         intake = Intake(database, settings.alerts)
         await stack.enter_async_context(background.running(intake.run()))
         bolt = slack_app.bolt_app(
@@ -117,7 +128,7 @@ async def running_bot(
             api.routes(
                 database,
                 environment.midwatch_api_token,
-                [actions_api.routes(guard, settings.redact)],
+                [actions_api.routes(guard, settings.redact), memory_api.routes(database)],
             ),
         ]
         if side.app_token:
@@ -154,6 +165,9 @@ async def running_bot(
         )
         loops = [background.after_each_commit(database, job) for job in after_commits]
         loops.append(background.every(1, partial(acting.call_about_the_unanswered, guard)))
+        loops.append(
+            background.every(2, partial(digests.post, database, side.settings.announce_channel))
+        )
         await stack.enter_async_context(background.running(*loops))
         await stack.enter_async_context(_upkeep(settings, database, sources))
         await stack.enter_async_context(clock.ticking())
@@ -178,7 +192,12 @@ async def _upkeep(
 ) -> AsyncIterator[None]:
     # Often enough that a short quiet period is kept to within a tenth.
     closing_seconds = min(max(settings.alerts.quiet_period.total_seconds() / 10, 0.25), 10)
-    refresh_map = partial(upkeep.refresh_map, database, sources)
+
+    async def refresh_map() -> None:
+        await mapping.state_settings(database, settings.services, sources)
+        await mapping.refresh(database, sources)
+        await onboarding.onboard_the_new(database, sources)
+
     close = partial(upkeep.close_what_is_over, database, settings.alerts)
     forget = partial(
         upkeep.forget_what_is_old, database, settings.retention, wiring.cases_folder(database)

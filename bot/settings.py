@@ -24,6 +24,7 @@ from integrations.kubernetes.settings import ClusterSettings
 from integrations.model import ModelSettings
 from integrations.pagerduty import PagerDutySettings
 from integrations.pagers import PagerSettings
+from investigations.memory.settings import ExploreSettings
 from investigations.settings import EngineSettings
 from messages.settings import SlackSettings
 
@@ -53,6 +54,7 @@ class Settings(SettingsModel):
     services: dict[str, ServiceSettings] = {}
     actions: ActionSettings = ActionSettings()
     redact: tuple[Redaction, ...] = ()
+    explore: ExploreSettings = ExploreSettings()
     nightly: NightlySettings = NightlySettings()
     retention: RetentionSettings = RetentionSettings()
     timezone: ZoneInfo = ZoneInfo("UTC")

@@ -20,6 +20,8 @@ from integrations.safeguards import safeguarded
 from integrations.slack import Slack, open_slack
 from integrations.source import Source
 from integrations.stored import stored_source
+from investigations.offload import in_thread
+from response.desk import Desk
 
 
 @asynccontextmanager
@@ -72,6 +74,20 @@ def model_of(
     settings: Settings, environment: Environment, database: Database
 ) -> AbstractAsyncContextManager[Model | None]:
     return open_model(settings.model, environment.model_access, DatabaseLedger(database))
+
+
+@asynccontextmanager
+async def desk_of(settings: Settings, environment: Environment) -> AsyncIterator[Desk]:
+    """For commands that do the bot's own work, beside it or without it."""
+
+    async with (
+        database_of(environment) as database,
+        slack_of(environment) as slack,
+        sources_of(settings, database, slack) as sources,
+        model_of(settings, environment, database) as model,
+    ):
+        zone, rules = settings.timezone.key, settings.rules(live=True)
+        yield Desk(database, sources, settings.investigation, in_thread, zone, model, rules)
 
 
 def folder_beside(database: Database, name: str) -> Path:

@@ -2,24 +2,25 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request
 
 from handlers import access
-from incidents import firings, map_store, wave_store
+from incidents import firings, map_store, service_details, wave_store
 from incidents import incident as incident_store
 from incidents.database import Connection, Database
 from incidents.firings import Firing
 from incidents.incident import Incident
+from incidents.service_map import Aspect
 from incidents.tables import alerts, incidents
 from incidents.wave_store import Wave
 from integrations.senders.sender import same
 
 Limit = Annotated[int, Query(ge=1, le=200)]
 Cursor = Annotated[int, Query(ge=1, lt=2**31, description="`next` from the page before")]
-_FROM_THE_NEWEST = 2**31 - 1
+FROM_THE_NEWEST = 2**31 - 1
 _IS_PRIVATE = sa.exists().where(incidents.c.id == alerts.c.incident_id, incidents.c.private)
 _INCIDENT_FIELDS = {
     "id",
@@ -61,7 +62,7 @@ def routes(database: Database, token: str | None, more: Sequence[APIRouter] = ()
     @router.get("/incidents")
     async def list_incidents(
         limit: Limit = 50,
-        cursor: Cursor = _FROM_THE_NEWEST,
+        cursor: Cursor = FROM_THE_NEWEST,
         status: Literal["open", "resolved"] | None = None,
     ) -> dict[str, Any]:
         conditions = [incidents.c.id <= cursor, ~incidents.c.private]
@@ -99,7 +100,7 @@ def routes(database: Database, token: str | None, more: Sequence[APIRouter] = ()
         return {"number": number, "as_of": wave.diagnosis.as_of, "delta": wave.delta} | _state(wave)
 
     @router.get("/alerts")
-    async def list_alerts(limit: Limit = 50, cursor: Cursor = _FROM_THE_NEWEST) -> dict[str, Any]:
+    async def list_alerts(limit: Limit = 50, cursor: Cursor = FROM_THE_NEWEST) -> dict[str, Any]:
         async with database.read() as connection:
             found = await firings.find(
                 connection, alerts.c.id <= cursor, ~_IS_PRIVATE, limit=limit + 1
@@ -112,7 +113,10 @@ def routes(database: Database, token: str | None, more: Sequence[APIRouter] = ()
         now = datetime.now(UTC)
         async with database.read() as connection:
             services = await map_store.services(connection, now)
-            return {"services": services, "calls": await map_store.calls(connection, now)}
+            calls = await map_store.calls(connection, now)
+            profiles = await service_details.profiles(connection, now)
+        facts = [fact for each in profiles for kind in get_args(Aspect) for fact in each.all(kind)]
+        return {"services": services, "calls": calls, "facts": facts}
 
     return router
 

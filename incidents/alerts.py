@@ -52,6 +52,9 @@ class Alert(Record):
     relay_key: str | None = None
     key_names_the_stage: bool = False
     lists_labels: bool = False
+    # From the service map, as it stood when the alert came.
+    aliases: tuple[str, ...] = ()
+    owner: str | None = None
 
     @property
     def awaits_origin(self) -> bool:

@@ -35,6 +35,19 @@ class Discount(Record):
     evidence: tuple[str, ...] = Field(min_length=1)  # ids of the Evidence that contradicts it
 
 
+class Measured(Record):
+    """What a model's finding rests on, in evidence that shows much else."""
+
+    signal: str | None = None
+    phrase: str | None = None  # that finds its log lines
+    rising: bool | None = None
+
+
+class SkillUse(Record):
+    name: str
+    unaided: str | None = None  # whom the engine names without any skill's checks
+
+
 class Finding(Record):
     key: str  # the same in every wave that finds the same thing
     check: str
@@ -47,6 +60,7 @@ class Finding(Record):
     trouble: Trouble = "other"
     fix: str | None = None  # the action that a user's own check names
     by_model: bool = False
+    measured: Measured | None = None
     discounted: Discount | None = None
 
 
@@ -96,12 +110,18 @@ class Diagnosis(Record):
     gaps: tuple[Gap, ...] = ()
     chart: Chart | None = None  # the one graph for the card
     reasoning: Reasoning | None = None  # None: no model was asked
+    skills: tuple[SkillUse, ...] = ()
 
     @property
     def support(self) -> list[Finding]:
         """The findings that the hypothesis cites, the most telling first."""
         by_key = {finding.key: finding for finding in self.findings}
         return [by_key[key] for key in self.hypothesis.findings] if self.hypothesis else []
+
+    @property
+    def services(self) -> set[str]:
+        """The suspect, and those with symptoms."""
+        return {*self.affected, *([self.hypothesis.service] if self.hypothesis else ())}
 
     @property
     def told_gaps(self) -> list[Gap]:

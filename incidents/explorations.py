@@ -27,7 +27,7 @@ class Breakage(Record):
     place: str  # its group or dashboard
     reason: str
     query: str
-    mended: str
+    mended: str  # empty where nothing took over
     url: str | None = None
     is_new: bool = True
 
@@ -60,9 +60,12 @@ async def add(connection: Connection, found: Exploration) -> None:
 
 async def known_breakages(connection: Connection) -> set[str]:
     """Of the last month's runs, since one that is cut short lists only some."""
-    query = sa.select(explorations.c.record).order_by(explorations.c.id.desc()).limit(30)
-    runs = map(Exploration.model_validate, await connection.scalars(query))
-    return {each.key for run in runs for each in run.broken}
+    return {each.key for run in await latest(connection, 30) for each in run.broken}
+
+
+async def latest(connection: Connection, limit: int) -> list[Exploration]:
+    query = sa.select(explorations.c.record).order_by(explorations.c.id.desc()).limit(limit)
+    return list(map(Exploration.model_validate, await connection.scalars(query)))
 
 
 async def untold(connection: Connection) -> dict[int, Exploration]:

@@ -39,6 +39,27 @@ async def remember(
     await connection.execute(sa.delete(map_facts).where(gone))
 
 
+async def declare(
+    connection: Connection, calls: Iterable[Call], origin: str, now: datetime
+) -> None:
+    """All that the origin says. What it no longer says is gone from now on, and not in a week."""
+    its_own = (map_facts.c.origin == origin) & (map_facts.c.last_seen_at > now - CALL_MEMORY)
+    ending = sa.update(map_facts).where(its_own).values(last_seen_at=now - CALL_MEMORY)
+    await connection.execute(ending)
+    await remember(connection, calls, origin, now)
+
+
+async def last_seen(
+    connection: Connection, at: datetime, names: Collection[str]
+) -> dict[str, datetime]:
+    """When a source last listed each of these services, up to `at`."""
+    query = sa.select(*map_facts.c["subject", "last_seen_at"]).where(
+        map_facts.c.kind == "service", map_facts.c.subject.in_(names), _seen(at, CALL_MEMORY)
+    )
+    rows = await connection.execute(query.order_by(map_facts.c.last_seen_at))
+    return {name: min(seen, at) for name, seen in rows}
+
+
 async def services(connection: Connection, at: datetime) -> list[Service]:
     records = await _known(connection, "service", at, CALL_MEMORY)
     return [Service.model_validate(record) for record in records]
@@ -86,7 +107,7 @@ async def _known(
 
 
 def _seen(at: datetime, memory: timedelta) -> sa.ColumnElement[bool]:
-    return (map_facts.c.first_seen_at <= at) & (map_facts.c.last_seen_at >= at - memory)
+    return (map_facts.c.first_seen_at <= at) & (map_facts.c.last_seen_at > at - memory)
 
 
 def _at_either_end(service: str) -> sa.ColumnElement[bool]:

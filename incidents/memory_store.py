@@ -49,9 +49,11 @@ async def note_check(
     await connection.execute(statement.values(checked_at=now))
 
 
-async def doubt_all(connection: Connection, source: str, doubt: str) -> int:
-    """They keep their places in the queue. Gives their number."""
-    return (await connection.execute(_of_the_living(doubt).filter_by(source=source))).rowcount
+async def doubt_all(connection: Connection, source: str, doubt: str, since: datetime) -> int:
+    """Those not checked since then. They keep their places in the queue. Gives their number."""
+    is_waiting = memories.c.checked_at.is_(None) | (memories.c.checked_at < since)
+    statement = _of_the_living(doubt).filter_by(source=source).where(is_waiting)
+    return (await connection.execute(statement)).rowcount
 
 
 async def get(connection: Connection, memory_id: int) -> Memory | None:
@@ -96,6 +98,12 @@ async def to_check(connection: Connection) -> list[tuple[int, str]]:
     )
     order = (memories.c.checked_at.asc().nulls_first(), memories.c.id)
     return [(row.id, row.source) for row in await connection.execute(query.order_by(*order))]
+
+
+async def counts(connection: Connection) -> dict[Status, int]:
+    """Without guidance examples."""
+    query = sa.select(memories.c.status, sa.func.count()).where(memories.c.origin != "guidance")
+    return {row[0]: row[1] for row in await connection.execute(query.group_by("status"))}
 
 
 async def history(connection: Connection, memory_id: int) -> list[Memory]:

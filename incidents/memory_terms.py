@@ -1,6 +1,5 @@
 """The index that finds memories by service, alert and word."""
 
-import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
@@ -9,45 +8,8 @@ import sqlalchemy as sa
 from incidents.database import Connection
 from incidents.memories import Memory
 from incidents.tables.remembering import memories, memory_terms, memory_versions
+from incidents.telling_words import telling_words
 
-_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
-_SAYS_NOTHING = frozenset(
-    [
-        "the",
-        "and",
-        "are",
-        "for",
-        "has",
-        "how",
-        "its",
-        "not",
-        "was",
-        "were",
-        "what",
-        "when",
-        "which",
-        "why",
-        "with",
-        "from",
-        "many",
-        "much",
-        "that",
-        "this",
-        "does",
-        "did",
-        "high",
-        "low",
-        "too",
-        "rate",
-        "alert",
-        "firing",
-        "service",
-        "total",
-        "above",
-        "below",
-        "over",
-    ]
-)
 _MOST_WORDS = 24
 _ALERT, _ALERTING, _NEARBY, _TAUGHT, _WORD_WEIGHT = 6, 8, 4, 8, 1
 # A service, an alert or two words in common.
@@ -116,6 +78,4 @@ def _named(kind: str, names: Iterable[str]) -> list[str]:
 
 
 def _words(text: str) -> list[str]:
-    found = (word.lower() for word in _WORD.findall(text))
-    telling = (word.removesuffix("s") for word in found if word not in _SAYS_NOTHING)
-    return _named("word", list(dict.fromkeys(telling))[:_MOST_WORDS])
+    return _named("word", telling_words(text)[:_MOST_WORDS])

@@ -7,7 +7,7 @@ from pydantic import model_validator
 
 from incidents.alerts import Alert
 from incidents.incident import Incident
-from incidents.routes import Matcher, OneOrMore, labels_of
+from incidents.routes import Matcher, OneOrMore
 from incidents.slack_ids import ChannelId, People
 
 
@@ -20,8 +20,13 @@ class Owner(Matcher):
     private: bool = False
 
     def claims(self, alert: Alert) -> bool:
-        is_theirs = (alert.service or "").casefold() in map(str.casefold, self.services)
-        return (is_theirs or not self.services) and self.fits(labels_of(alert))
+        names = {name.casefold() for name in (alert.service or "", *alert.aliases)}
+        is_theirs = not names.isdisjoint(map(str.casefold, self.services))
+        return (is_theirs or not self.services) and self.fits_any_name(alert)
+
+    @property
+    def takes_the_rest(self) -> bool:
+        return not (self.services or self.match or self.match_re)
 
     @model_validator(mode="after")
     def _private_is_workable(self) -> Self:
@@ -36,6 +41,9 @@ def owner_of(alert: Alert, owners: Mapping[str, Owner]) -> tuple[str | None, boo
     """The owner's name, and whether it is private. The first private owner that claims the alert
     wins over any public one, so that the order of the settings can't expose it."""
     claiming = [name for name, owner in owners.items() if owner.claims(alert)]
+    if alert.owner and alert.owner in owners:
+        general = (place for place, name in enumerate(claiming) if owners[name].takes_the_rest)
+        claiming.insert(next(general, len(claiming)), alert.owner)
     name = min(claiming, key=lambda each: not owners[each].private, default=None)
     return name, name is not None and owners[name].private
 

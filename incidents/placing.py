@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from incidents import firings, grouping, owners, redacting, relays, routes
+from incidents import firings, grouping, owners, redacting, relays, routes, service_names
 from incidents import incident as incident_store
 from incidents.alerts import Alert, Redact
 from incidents.database import Connection
@@ -21,6 +21,7 @@ async def place(
     now: datetime,
     redact: Redact,
 ) -> None:
+    alert = await service_names.identified(connection, alert, settings.owners, now)
     destination = routes.destination(alert, settings.routes)
     if destination == "drop":
         return

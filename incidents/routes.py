@@ -26,6 +26,10 @@ class Matcher(SettingsModel):
             pattern.fullmatch(labels.get(name, "")) for name, pattern in self.match_re.items()
         )
 
+    def fits_any_name(self, alert: Alert) -> bool:
+        labels = labels_of(alert)
+        return self.fits(labels) or any(self.fits(labels | {"service": it}) for it in alert.aliases)
+
 
 class Route(Matcher):
     to: Destination | None = None
@@ -48,7 +52,7 @@ def destination(alert: Alert, routes: Sequence[Route]) -> Destination:
     """The first route that fits. Only a route that names one of them opens a heartbeat or an
     informational alert, so that a broad route such as `team: shop` doesn't."""
     labels = labels_of(alert)
-    fitting = [route for route in routes if route.to and route.fits(labels)]
+    fitting = [route for route in routes if route.to and route.fits_any_name(alert)]
     for quiet in (PLUMBING, INFORMATIONAL):
         if quiet.fits(labels):
             naming = {"alertname", *quiet.match}
@@ -59,8 +63,7 @@ def destination(alert: Alert, routes: Sequence[Route]) -> Destination:
 
 def pager_for(alerts: Sequence[Alert], routes: Sequence[Route]) -> str | None:
     """That of the first route that names a pager and fits any of an incident's alerts."""
-    labels = [labels_of(alert) for alert in alerts]
-    return next((r.page for r in routes if r.page and any(map(r.fits, labels))), None)
+    return next((r.page for r in routes if r.page and any(map(r.fits_any_name, alerts))), None)
 
 
 def labels_of(alert: Alert) -> dict[str, str]:

@@ -1,44 +1,18 @@
-"""What is known of each service beyond its calls. Every fact has its origin and its dates."""
+"""The stored facts about services. None is overwritten, so they can be read as they were."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from datetime import datetime
 
 import sqlalchemy as sa
 
 from incidents.database import Connection
-from incidents.record import Moment
-from incidents.service_map import Aspect, Detail
+from incidents.service_map import Detail
+from incidents.service_profile import SETTINGS, Fact, Profile
 from incidents.tables import map_facts
 from incidents.tables.remembering import map_details as details
 
-SETTINGS = "settings"
+_MOST_NAMES = 50
 _LONGEST = 500
-
-
-class Fact(Detail):
-    origin: str
-    since: Moment
-
-
-@dataclass(frozen=True)
-class Profile:
-    name: str
-    facts: tuple[Fact, ...] = ()  # those of the settings first, then the newest
-
-    def all(self, aspect: Aspect) -> list[Fact]:
-        """Where the settings speak, nothing else counts. Only aliases add up."""
-        found = [fact for fact in self.facts if fact.aspect == aspect]
-        settled = [fact for fact in found if fact.origin == SETTINGS and aspect != "alias"]
-        once = {fact.value: fact for fact in reversed(settled or found)}
-        return [fact for fact in found if once.get(fact.value) is fact]
-
-    def value(self, aspect: Aspect) -> str | None:
-        return next((fact.value for fact in self.all(aspect)), None)
-
-    @property
-    def aliases(self) -> tuple[str, ...]:
-        return tuple(fact.value for fact in self.all("alias"))
 
 
 async def state(
@@ -74,28 +48,55 @@ async def state(
 
 
 async def profile(connection: Connection, name: str, at: datetime) -> Profile:
-    """Of the service that has this name or alias."""
-    alias = (details.c.aspect == "alias") & (details.c.folded == name.casefold())
-    facts = await _in_force(connection, at, (details.c.service == name) | alias)
-    owner = next((fact.service for fact in facts if fact.service != name), name)
-    if owner != name:
-        facts = await _in_force(connection, at, details.c.service == owner)
-    return Profile(owner, tuple(facts))
+    """Of the service that has this name or alias, however often it has been renamed."""
+    names: set[str] = set()
+    wider = {name}
+    while wider != names and len(names) < _MOST_NAMES:
+        names = wider
+        is_alias = details.c.folded.in_(map(str.casefold, names)) & (details.c.aspect == "alias")
+        facts = await _in_force(connection, at, details.c.service.in_(names) | is_alias)
+        aliases = [fact for fact in facts if fact.aspect == "alias"]
+        wider = names.union(*((fact.service, fact.value) for fact in aliases))
+    superseded = {fact.value for fact in aliases}
+    current = [fact.service for fact in aliases if fact.service not in superseded]
+    return Profile(next(iter(current), aliases[0].service if aliases else name), tuple(facts))
 
 
 async def profiles(
     connection: Connection, at: datetime, names: Collection[str] | None = None
-) -> dict[str, Profile]:
-    found: dict[str, list[Fact]] = {}
+) -> list[Profile]:
+    """Of those among `names`, or among all services, of which anything is known."""
     chosen = sa.true() if names is None else details.c.service.in_(names)
+    found = {each.name: each for each in await with_aliases(connection, at)}
+    renamed = {name for each in found.values() for name in each.names}
+    plain: dict[str, list[Fact]] = {}
     for fact in await _in_force(connection, at, chosen):
-        found.setdefault(fact.service, []).append(fact)
-    return {name: Profile(name, tuple(facts)) for name, facts in found.items()}
+        if fact.service not in renamed:
+            plain.setdefault(fact.service, []).append(fact)
+    wanted = (each for each in found.values() if names is None or {*each.names} & {*names})
+    return [*wanted, *(Profile(name, tuple(facts)) for name, facts in plain.items())]
 
 
-async def end_aliases(connection: Connection, origin: str, name: str, now: datetime) -> None:
-    """For a name that is a service's own again."""
-    statement = sa.update(details).filter_by(origin=origin, aspect="alias", value=name, until=None)
+async def with_aliases(connection: Connection, at: datetime) -> list[Profile]:
+    found: dict[str, Profile] = {}
+    for fact in await _in_force(connection, at, details.c.aspect == "alias"):
+        if fact.service not in found:
+            its = await profile(connection, fact.service, at)
+            found |= dict.fromkeys(its.names, its)
+    return list({each.name: each for each in found.values()}.values())
+
+
+async def rename(connection: Connection, origin: str, old: str, new: str, now: datetime) -> None:
+    """The old name becomes an alias. If the new one was an alias, it is so no more."""
+    statement = sa.update(details).filter_by(origin=origin, aspect="alias", value=new, until=None)
+    await connection.execute(statement.values(until=now))
+    alias = Detail(service=new, aspect="alias", value=old)
+    await state(connection, origin, [alias], now, is_whole=False)
+
+
+async def end_other_origins(connection: Connection, kept: Collection[str], now: datetime) -> None:
+    """What a source said goes with the source."""
+    statement = sa.update(details).where(details.c.origin.not_in(kept), details.c.until.is_(None))
     await connection.execute(statement.values(until=now))
 
 

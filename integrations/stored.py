@@ -37,7 +37,10 @@ def stored_source(database: Database) -> Source:
             asked = (nearby, question.alerts, question.words)
             found = await memory_store.recall(connection, at, *asked, limit=3 * most)
         ours = [each for each in found if question.scope.shares_environment(each.scope)]
-        return Answer(ours[:most], query="/midwatch memories")
+        # A rewrite can make two memories ask the same, which would count one fact twice.
+        once = {each.key: each for each in reversed(ours)}
+        distinct = [each for each in ours if once[each.key] is each]
+        return Answer(distinct[:most], query="/midwatch memories")
 
     async def read_guides(question: ReadGuides) -> Answer[Guide]:
         async with database.read() as connection:
@@ -66,4 +69,4 @@ async def _with_dependencies(
         names += sorted(await map_store.callees(connection, at, names[:_MOST_NEARBY]) - {*names})
     names = names[:_MOST_NEARBY]
     profiles = await service_details.profiles(connection, at, names)
-    return [*names, *(alias for profile in profiles.values() for alias in profile.aliases)]
+    return list(dict.fromkeys((*names, *(name for each in profiles for name in each.names))))

@@ -17,7 +17,7 @@ _BULLETS = 4
 _ALERTS = 3
 _GAPS = 3
 _NO_LEAD = ("ruled_out", "context")
-_SEE_ALSO = ("runbook", "history", "chat", "dashboard")
+_SEE_ALSO = ("runbook", "note", "skill", "history", "chat", "dashboard")
 _SHARED = (
     "Another organisation can read this channel, so the findings are left out. For them, use "
     "`/midwatch status {}` in another channel."

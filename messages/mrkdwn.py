@@ -44,6 +44,10 @@ def time(moment: datetime, now: datetime) -> str:
     return f"<!date^{max(int(moment.timestamp()), 0)}^{pattern}|{fallback}>"
 
 
+def day(moment: datetime) -> str:
+    return f"<!date^{max(int(moment.timestamp()), 0)}^{{date_short}}|{moment:%b %d, %Y}>"
+
+
 def mention(person: str) -> str:
     return f"<!subteam^{person}>" if person.startswith("S") else f"<@{person}>"
 

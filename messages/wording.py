@@ -25,6 +25,10 @@ def listed(names: Sequence[str], most: int = 4, joiner: str = "and") -> str:
     return f" {joiner} ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
 def length(span: timedelta) -> str:
     minutes = span.total_seconds() / 60
     for unit, size in (("month", 43_830), ("day", 1440), ("hour", 60)):

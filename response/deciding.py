@@ -1,7 +1,7 @@
 """Makes the decision for a live incident, and stores what follows from it at once."""
 
 from actuation.grounds import Rules
-from incidents import attempt_store, escalations
+from incidents import attempt_store, escalations, service_details
 from incidents import incident as incident_store
 from incidents.alerts import Severity
 from incidents.assessment import Assessment
@@ -23,6 +23,9 @@ async def decide(
     incident = await incident_store.get(connection, incident_id)
     assert incident is not None, "its wave is being stored in this transaction"
     standing = await _standing(connection, incident)
+    names = diagnosis.services.union(filter(None, (each.service for each in inquiry.alerts)))
+    profiles = await service_details.profiles(connection, inquiry.as_of, names)
+    rules = (rules or Rules()).knowing(profiles)
     assessment = conclude(inquiry, diagnosis, rules, standing).assessment
     if incident.status == "open" and assessment.severity != incident.severity:
         await incident_store.update(connection, incident_id, severity=assessment.severity)

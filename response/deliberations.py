@@ -7,6 +7,7 @@ from incidents import wave_store
 from investigations import continuity
 from response import assess, recording
 from response.desk import Desk
+from response.memory import learning
 
 
 @DBOS.dbos_class("Deliberations")
@@ -19,6 +20,11 @@ class Deliberations(DBOSConfiguredInstance):
     async def run(self, incident_id: int) -> None:
         await self._deliberate(incident_id)
         await self._draw(incident_id)
+        await self._learn(incident_id)
+
+    @DBOS.step(name="learn after deliberating")
+    async def _learn(self, incident_id: int) -> None:
+        await learning.learn(self._desk, incident_id)
 
     @DBOS.step(name="deliberate")
     async def _deliberate(self, incident_id: int) -> None:

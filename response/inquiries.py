@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from incidents import attempt_store, chat, declaring, firings, tables
+from incidents import attempt_store, chat, declaring, firings, service_names, tables
 from incidents.attempts import Attempt
 from incidents.database import Connection
 from incidents.incident import Incident
+from integrations.aliasing import aliased
 from integrations.source import Source
 from investigations.agents import denials
 from investigations.inquiry import Inquiry
@@ -28,11 +29,17 @@ async def inquiry_about(
     attempts = await attempt_store.of_incident(connection, incident.id)
     said += [remark for remark in map(_rejection, attempts) if remark and remark.at <= as_of]
     said.sort(key=lambda remark: remark.at)
+    names = await service_names.working_names(connection, as_of)
     return Inquiry(
-        alerts=alerts,
-        service=incident.service,
+        alerts=[
+            each.model_copy(update={"service": names[each.service]})
+            if each.service in names
+            else each
+            for each in alerts
+        ],
+        service=names.get(incident.service or "", incident.service),
         scope=incident.scope,
-        sources=sources,
+        sources=[aliased(source, names) for source in sources],
         as_of=as_of,
         steers=chat.steers(said),
     )

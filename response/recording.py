@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from actuation.grounds import Rules
-from incidents import delta, wave_store
+from incidents import delta, skill_uses, wave_store
 from incidents.assessment import LIKELY
 from incidents.database import Connection
 from incidents.diagnosis import Diagnosis
@@ -41,6 +41,7 @@ async def record(
         number, diagnosis, assessment, change, graph, engine if diagnosis.reasoning else None
     )
     await wave_store.add(connection, incident_id, wave)
+    await skill_uses.note(connection, incident_id, diagnosis)
     return True
 
 

@@ -1,45 +1,19 @@
-"""Work on a timer: the service map, alerts whose end nobody reported, and retention."""
+"""Work on a timer: alerts whose end nobody reported, and retention."""
 
 import asyncio
 import logging
-from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 
-from incidents import closing, map_store, retention, wave_store
+from incidents import closing, retention, wave_store
 from incidents.database import Database
 from incidents.retention_settings import RetentionSettings
 from incidents.settings import AlertSettings
-from incidents.window import Window
 from integrations import alertmanager
 from integrations.http import HttpClient
-from integrations.questions import ListCalls, ListPlacements, ListServices, ListSignals
-from integrations.source import Source, SourceError
-
-_LOOK_BACK = timedelta(minutes=30)
+from integrations.source import SourceError
 
 log = logging.getLogger(__name__)
-
-
-async def refresh_map(database: Database, sources: Sequence[Source]) -> None:
-    """It also keeps each source's own discovery warm."""
-    await asyncio.gather(*(_learn_from(database, source) for source in sources))
-
-
-async def _learn_from(database: Database, source: Source) -> None:
-    window = Window.ending(datetime.now(UTC), _LOOK_BACK)
-    facts: list[map_store.Fact] = []
-    try:
-        if source.answers(ListSignals):
-            await source.ask(ListSignals(window=window))
-        for kind in (ListServices, ListCalls, ListPlacements):
-            if source.answers(kind):
-                facts += (await source.ask(kind(window=window))).records  # type: ignore[misc]
-    except SourceError as error:
-        log.warning("The service map is not refreshed: %s %s", source.name, error)
-    if facts:
-        async with database.write() as connection:
-            await map_store.remember(connection, facts, source.name, window.end)
 
 
 async def reconcile(database: Database, client: HttpClient) -> None:

@@ -17,6 +17,7 @@ from investigations.inquiry import Inquiry
 from response import recording
 from response.assess import assess
 from response.desk import Desk
+from response.memory import learning
 
 # The pause doubles with each wave that finds nothing new.
 SHORTEST_PAUSE = timedelta(seconds=30)
@@ -33,33 +34,41 @@ class Waves(DBOSConfiguredInstance):
 
     @DBOS.workflow(name="wave")
     async def run(self, incident_id: int, number: int) -> None:
-        await self._investigate(incident_id, number)
+        is_news = await self._investigate(incident_id, number)
         await self._draw(incident_id)
+        if is_news:
+            await self._learn(incident_id)
 
     @DBOS.step(name="investigate")
-    async def _investigate(self, incident_id: int, number: int) -> None:
-        await investigate(self._desk, incident_id, number)
+    async def _investigate(self, incident_id: int, number: int) -> bool:
+        return await investigate(self._desk, incident_id, number)
+
+    @DBOS.step(name="learn")
+    async def _learn(self, incident_id: int) -> None:
+        await learning.learn(self._desk, incident_id)
 
     @DBOS.step(name="draw")
     async def _draw(self, incident_id: int) -> None:
         await self._desk.draw_for_the_card(incident_id)
 
 
-async def investigate(desk: Desk, incident_id: int, number: int) -> None:
-    """`number` counts the engine's runs, so that one that runs twice is kept once."""
+async def investigate(desk: Desk, incident_id: int, number: int) -> bool:
+    """`number` counts the engine's runs, so that one that runs twice is kept once. False if it
+    found nothing new."""
     async with desk.database.read() as connection:
         before = await incident_store.get(connection, incident_id)
         if before is None or before.waves >= number:
-            return
+            return True
         inquiry = await desk.inquiry(connection, before)
     fresh = await _diagnose(desk, inquiry)
     async with desk.database.write() as connection:
         after = await incident_store.get(connection, incident_id)
         if after is None or after.waves >= number:
-            return
+            return True
         values = await _fold_in(connection, desk, after, inquiry, fresh)
         values |= _next_wave(before, after, fresh, values["quiet_waves"])
         await incident_store.update(connection, incident_id, waves=number, **values)
+    return not values["quiet_waves"]
 
 
 async def _diagnose(desk: Desk, inquiry: Inquiry) -> Diagnosis:

@@ -106,7 +106,7 @@ async def _stage(
     attempt = attempt.but(plan=plan, changes=changes, grounds=_grounds(plan, here))
     if refusal := checks.against_plan(plan, conditions, here):
         return await _refuse(connection, attempt, refusal, here)
-    advice = autonomy.only_advice(plan, post.rules)
+    advice = autonomy.only_advice(plan, here.rules)
     waiting = [a for a in here.attempts if a.state == "waiting" and not a.has_expired(now)]
     for same in [a for a in here.attempts if a.state == "advised"] if advice else waiting:
         if binding(same.exact) == binding(plan):

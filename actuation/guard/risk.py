@@ -27,6 +27,8 @@ def _factors(plan: Plan, conditions: Conditions, here: Situation) -> Iterator[tu
         yield 3, "a reconciler would revert it"
     if (burn := _burn(here)) >= _FAST_BURN:
         yield 3, f"the error budget is being spent {burn:.0f} times too fast"
+    if (left := here.rules.budget_left(plan.service)) is not None and left <= 0:
+        yield 2, f"{plan.service} has no error budget left"
     if settings.is_peak(here.now):
         yield 2, "these are peak hours"
     if (affected := len(here.diagnosis.affected)) > 1:
@@ -39,7 +41,5 @@ def _factors(plan: Plan, conditions: Conditions, here: Situation) -> Iterator[tu
 
 
 def _burn(here: Situation) -> float:
-    service = here.rules.services.get(here.incident.service or "")
-    if not (service and service.slo):
-        return 0
-    return (here.diagnosis.failing_share or 0) / (1 - service.slo / 100)
+    slo = here.rules.slo(here.incident.service)
+    return (here.diagnosis.failing_share or 0) / (1 - slo / 100) if slo else 0

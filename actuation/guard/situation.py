@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from actuation.actions.action import Occasion
 from actuation.grounds import Rules
 from actuation.guard.post import Post
-from incidents import attempt_store, firings, pauses, wave_store
+from incidents import attempt_store, firings, pauses, service_details, wave_store
 from incidents import incident as incident_store
 from incidents.alerts import Alert
 from incidents.attempts import Attempt
@@ -72,12 +72,15 @@ async def around(post: Post, connection: Connection, incident_id: int) -> Situat
     is_another = (incidents.c.status == "open", incidents.c.id != incident_id)
     scopes = await connection.scalars(sa.select(incidents.c.scope).where(*is_another).limit(200))
     stages = [Scope.model_validate(scope).stage for scope in scopes]
+    wave = await wave_store.current(connection, incident_id)
+    involved = (incident.service, *(wave.diagnosis.services if wave else ()))
+    names = {name for name in (*involved, *(each.record.service for each in found)) if name}
     return Situation(
-        rules=post.rules,
+        rules=post.rules.knowing(await service_details.profiles(connection, now, names)),
         now=now.astimezone(post.timezone),
         incident=incident,
         firing=[firing.record for firing in found if firing.is_firing],
-        wave=await wave_store.current(connection, incident_id),
+        wave=wave,
         attempts=await attempt_store.since_opened(connection, incident),
         recent=await attempt_store.find(connection, is_recent),
         pauses=await pauses.in_force(connection),

@@ -8,6 +8,7 @@ from handlers.slack import (
     looking,
     pausing,
     regrouping,
+    remembering,
     steering,
     updates,
 )
@@ -31,6 +32,7 @@ SUBCOMMANDS: tuple[Subcommand, ...] = (
     steering.MUTE,
     steering.UNMUTE,
     heads_ups.WHY,
+    *remembering.SUBCOMMANDS,
     acting.ACT,
     pausing.PAUSE,
     pausing.RESUME,

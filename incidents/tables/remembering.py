@@ -83,3 +83,12 @@ nights = Table(
     Column("job", Text, primary_key=True),
     required("night", sa.Date),
 )
+
+skill_uses = Table(
+    "skill_uses",
+    metadata,
+    of_an_incident(primary_key=True),
+    Column("skill", Text, primary_key=True),
+    Column("named", Text),  # the suspect, with the skill
+    Column("unaided", Text),
+)

@@ -44,7 +44,7 @@ async def list_rules(api: Api, question: ListUsualQueries) -> Answer[UsualQuery]
 
 async def list_details(api: Api, question: ListDetails) -> Answer[Detail]:
     found: list[Detail] = []
-    for rule in await _rules(api):
+    for rule in await _rules(api, or_none_on=(401, 403)):
         said = {**(rule.get("labels") or {}), **(rule.get("annotations") or {})}
         said = {name: text for name, text in said.items() if "{{" not in text}
         selected = (
@@ -64,10 +64,10 @@ async def list_details(api: Api, question: ListDetails) -> Answer[Detail]:
     return Answer(found, query=f"alerting rules, and {_OBJECTIVES}")
 
 
-async def _rules(api: Api) -> list[dict[str, Any]]:
+async def _rules(api: Api, or_none_on: tuple[int, ...] = ()) -> list[dict[str, Any]]:
     try:
         return await api.alerting_rules()
     except StatusError as error:
-        if error.status in (400, 404, 405, 501):  # a store that evaluates no rules
+        if error.status in (400, 404, 405, 501, *or_none_on):  # a store that evaluates no rules
             return []
         raise

@@ -26,8 +26,12 @@ def prompt(*names: str) -> str:
     return "\n".join(texts)
 
 
+def without_tags(text: str) -> str:
+    return re.sub(r"<(?=\s*/?\s*data)", "‹", text, flags=re.IGNORECASE)
+
+
 def data(title: str, lines: Iterable[str]) -> str:
-    body = re.sub(r"<(?=\s*/?\s*data)", "‹", "\n".join(lines), flags=re.IGNORECASE)
+    body = without_tags("\n".join(lines))
     return f"{title}\n<data>\n{body}\n</data>" if body else ""
 
 

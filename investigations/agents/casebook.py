@@ -32,7 +32,7 @@ _TOPIC_OF_CHECK = {
     "restarts": "restarts",
     "code": "code",
 }
-_LEADS = ("runbook", "history", "chat", "dashboard", "tool", "daily_patterns")
+_LEADS = ("runbook", "note", "skill", "history", "chat", "dashboard", "tool", "daily_patterns")
 
 
 @dataclass(frozen=True)

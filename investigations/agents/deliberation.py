@@ -10,6 +10,7 @@ from investigations.agents.adversary import Trial, attack
 from investigations.agents.agent import TURNS, Agent
 from investigations.agents.casebook import Casebook
 from investigations.agents.forms import Proposal
+from investigations.agents.guidance import team_advice
 from investigations.agents.privacy import View, view_of
 from investigations.agents.specialists import AREAS, fan_out
 from investigations.agents.surroundings import surroundings_of
@@ -43,7 +44,9 @@ async def reconsider(
     # A wave that no model read has told it nothing yet.
     was_read = earlier and earlier.reasoning and earlier.reasoning.helped
     toolbox = Toolbox(book, draw)
-    rounds = _Rounds(model.loop("investigation"), toolbox, view, earlier if was_read else None)
+    advice = team_advice(book, settings.skills.in_use)
+    loop = model.loop("investigation")
+    rounds = _Rounds(loop, toolbox, view, earlier if was_read else None, advice)
     verdict = await rounds.run()
     note = rounds.notes[-1] if rounds.notes else None
     if view.is_blind:
@@ -71,6 +74,7 @@ class _Rounds:
     toolbox: Toolbox
     view: View
     earlier: Diagnosis | None
+    advice: str
     steps: list[Step] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # the last is shown
     ruled_out: set[str] = field(default_factory=set)
@@ -88,7 +92,9 @@ class _Rounds:
         if not (book.entries or self.toolbox.available(*AREAS)):
             self.notes.append(_NOTHING_TO_SHOW)
             return Verdict()
-        self.background = briefing.joined(await self.toolbox.system(), briefing.situation(book))
+        self.background = briefing.joined(
+            await self.toolbox.system(), briefing.situation(book), self.advice
+        )
         await self._fan_out()
         theory = None if self.has_failed else await self._theorise()
         return replace(await self._tested(theory), ruled_out=self.ruled_out)
@@ -143,6 +149,7 @@ class _Rounds:
         book = self.book
         task = briefing.joined(
             briefing.situation(book),
+            self.advice,
             briefing.calls(book),
             self._findings(),
             briefing.data("Objections to the last hypothesis", trial.objections if trial else ()),

@@ -53,10 +53,10 @@ def admitted(seen: Observation, book: Casebook) -> Entry:
     if seen.role != "context" and (not service or service not in named_in(claim, book.services)):
         raise Unfounded("does not name the service that it is about")
     role: Role = "context"
-    topic, strength, at, change = queried[0].tool, 0.0, None, None
+    topic, strength, at, change, measured = queried[0].tool, 0.0, None, None, None
     if seen.role == "trouble":
         reading = _trouble(claim, readings_of(service, queried), book)
-        topic, at = reading.topic, reading.onset
+        topic, at, measured = reading.topic, reading.onset, reading.measured
         role, strength = ("cause", OWN_TROUBLE) if reading.own else ("symptom", PASSED_ON)
     elif seen.role == "healthy":
         if not _is_well(service, queried, book):
@@ -77,6 +77,7 @@ def admitted(seen: Observation, book: Casebook) -> Entry:
         strength=strength,
         evidence=tuple(exhibit.evidence.id for exhibit in exhibits),
         by_model=True,
+        measured=measured,
     )
     return Entry(finding, seen.role, topic, change)
 

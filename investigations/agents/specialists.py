@@ -10,6 +10,7 @@ from investigations.agents import briefing
 from investigations.agents.agent import Agent, Work
 from investigations.agents.casebook import Casebook
 from investigations.agents.forms import Report
+from investigations.agents.guidance import guides_by_area
 from investigations.agents.observations import Unfounded, admitted
 from investigations.agents.toolbox import Toolbox
 from investigations.tools.tool import Area
@@ -27,7 +28,9 @@ async def fan_out(
         for area in areas
         if (tools := toolbox.available(area))
     ]
-    running = [asyncio.create_task(agent.work(loop, toolbox, task)) for agent in agents]
+    guides = await guides_by_area(toolbox.book)
+    tasks = {str(area): briefing.joined(guides.get(area, ""), task) for area in areas}
+    running = [asyncio.create_task(it.work(loop, toolbox, tasks[it.name])) for it in agents]
     try:
         works = await asyncio.gather(*running)
     finally:

@@ -1,6 +1,7 @@
 """The checks that users write in midwatch.yml: a query, a condition and a meaning."""
 
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 
 import numpy as np
 
@@ -26,8 +27,17 @@ Result = tuple[CheckSettings, Reading[Series]]
 
 
 class CustomChecks:
-    def __init__(self, checks: Sequence[CheckSettings], inquiry: Inquiry, survey: Survey) -> None:
+    def __init__(
+        self,
+        checks: Sequence[CheckSettings],
+        inquiry: Inquiry,
+        survey: Survey,
+        *,
+        optional: bool = False,
+    ) -> None:
+        """An optional check needs no source that can run it."""
         self._checks = checks
+        self._optional = optional
         self._inquiry = inquiry
         self._survey = survey
         self._results: dict[tuple[str, str], Result] = {}
@@ -35,9 +45,9 @@ class CustomChecks:
 
     def start(self, asker: Asker) -> None:
         able = [source for source in self._inquiry.sources if source.answers(ReadExpression)]
-        for check in self._checks:
+        for check in (each for each in self._checks if each.query):
             sources = [source for source in able if check.source in (None, source.name)]
-            if not sources:
+            if not (sources or self._optional):
                 which = f'source named "{check.source}"' if check.source else "source"
                 self.gaps.append(
                     Gap(source=f"check {check.name}", reason=f"has no {which} that runs queries")
@@ -46,7 +56,14 @@ class CustomChecks:
                 asker.start(self._run(check, source, asker))
 
     def results(self) -> list[Result]:
-        return [self._results[key] for key in sorted(self._results)]
+        of_signals = (
+            (check, Reading(metric.origin, metric.series))
+            for check in self._checks
+            if check.signal
+            for metric in self._survey.scene().metrics
+            if fnmatchcase(metric.signal.name, check.signal)
+        )
+        return [*(self._results[key] for key in sorted(self._results)), *of_signals]
 
     async def _run(self, check: CheckSettings, source: Source, asker: Asker) -> None:
         question = ReadExpression(
@@ -62,7 +79,9 @@ class CustomChecks:
 
 def custom_clues(results: Sequence[Result], subject: str | None) -> Iterator[Clue]:
     for check, reading in results:
-        for series in reading.records[:MOST_SERIES]:
+        # A signal has a series for every service, of which `service` picks one.
+        picked = check.service if check.signal else None
+        for series in [it for it in reading.records if picked in (None, it.service)][:MOST_SERIES]:
             service = check.service or series.service or subject or check.name
             if len(series.times) and (clue := _clue(check, service, series, reading.origin)):
                 yield clue

@@ -25,7 +25,7 @@ _MOST_SERIES = 50
 _TAUGHT, _LEARNED = 0.85, 0.6
 _FAINTEST = 0.1
 
-Result = tuple[Memory, Reading[Series]]
+Recollection = tuple[Memory, Reading[Series]]
 
 
 def recall_for(inquiry: Inquiry, window: Window) -> RecallMemories:
@@ -45,14 +45,14 @@ class Recalled:
     def __init__(self, inquiry: Inquiry, survey: Survey) -> None:
         self._inquiry = inquiry
         self._survey = survey
-        self._results: dict[int, Result] = {}
+        self._results: dict[int, Recollection] = {}
 
     def start(self, asker: Asker) -> None:
         for source in self._inquiry.sources:
             if source.answers(RecallMemories):
                 asker.start(self._recall(source, asker))
 
-    def results(self) -> list[Result]:
+    def results(self) -> list[Recollection]:
         return [self._results[key] for key in sorted(self._results)]
 
     async def _recall(self, keeper: Source, asker: Asker) -> None:
@@ -74,7 +74,7 @@ class Recalled:
 
 
 def recalled_clues(
-    results: Sequence[Result], known: Sequence[Clue], subject: str | None
+    results: Sequence[Recollection], known: Sequence[Clue], subject: str | None
 ) -> Iterator[Clue]:
     """What the engine has seen by itself is not counted again, or a past suspect would be
     suspected more each time."""

@@ -12,21 +12,27 @@ from investigations.engine.clue import Clue
 from investigations.engine.custom_checks import CustomChecks, Result, custom_clues
 from investigations.engine.examination import Examination, examine
 from investigations.engine.plugins import run_plugins
+from investigations.engine.recalled import Recalled, Recollection, recalled_clues
 from investigations.engine.report import conclude
 from investigations.engine.scene import Scene
 from investigations.engine.survey import Survey
 from investigations.inquiry import Inquiry
 from investigations.settings import EngineSettings
+from investigations.skills.applying import checks_for, with_skills
 
 
 async def investigate(inquiry: Inquiry, settings: EngineSettings) -> Diagnosis:
     asker = Asker(inquiry.patience)
     survey = Survey(inquiry, asker)
     custom = CustomChecks(settings.checks, inquiry, survey)
+    skills = settings.skills.in_use
+    skilled = CustomChecks(checks_for(skills, inquiry), inquiry, survey, optional=True)
+    recalled = Recalled(inquiry, survey)
     closer = CloserLook(inquiry, survey, asker)
     try:
         survey.start()
-        custom.start(asker)
+        for each in (custom, skilled, recalled):
+            each.start(asker)
         # A straggler may use all the patience, but must not hold up the closer look.
         await asker.wait(share=0.5)
         examined = survey.answers
@@ -41,7 +47,9 @@ async def investigate(inquiry: Inquiry, settings: EngineSettings) -> Diagnosis:
     finally:
         await asker.stop()
     exam = replace(exam, gaps=(*gaps, *blind_spots(survey.scene(), inquiry.sources, gaps)))
-    return await inquiry.offload(_diagnose, exam, closer.details, custom.results())
+    answers = (custom.results(), recalled.results(), skilled.results())
+    diagnosis, unaided = await inquiry.offload(_diagnose, exam, closer.details, *answers)
+    return with_skills(diagnosis, unaided, skills, inquiry)
 
 
 async def _examine(inquiry: Inquiry, scene: Scene) -> tuple[Examination, list[Clue]]:
@@ -59,7 +67,16 @@ def _first_reading(scene: Scene) -> tuple[Examination, list[Clue]]:
 
 
 def _diagnose(
-    exam: Examination, details: dict[Lead, Details], results: Sequence[Result]
-) -> Diagnosis:
+    exam: Examination,
+    details: dict[Lead, Details],
+    custom: Sequence[Result],
+    recalled: Sequence[Recollection],
+    skilled: Sequence[Result],
+) -> tuple[Diagnosis, Diagnosis]:
+    """With the skills' checks, and without."""
     exam = refined(exam, details)
-    return conclude(replace(exam, clues=[*exam.clues, *custom_clues(results, exam.service)]))
+    clues = [*exam.clues, *custom_clues(custom, exam.service)]
+    clues += recalled_clues(recalled, exam.clues, exam.service)
+    unaided = conclude(replace(exam, clues=clues))
+    more = list(custom_clues(skilled, exam.service))
+    return conclude(replace(exam, clues=[*clues, *more])) if more else unaided, unaided

@@ -9,7 +9,7 @@ from incidents.diagnosis import Diagnosis, Gap
 from integrations.source import Source, SourceError
 from investigations.engine.daily_patterns import CHECK as DAILY
 from investigations.inquiry import Inquiry
-from investigations.leads import chat, code, dashboards, harmless, history, runbooks, tools
+from investigations.leads import chat, code, dashboards, harmless, history, notes, runbooks, tools
 from investigations.leads.lead import Found, Lead
 
 LEADS: tuple[Lead, ...] = (
@@ -17,6 +17,7 @@ LEADS: tuple[Lead, ...] = (
     harmless.harmless,
     runbooks.alert_runbook,
     runbooks.runbooks,
+    notes.notes,
     history.history,
     chat.chat,
     dashboards.dashboards,

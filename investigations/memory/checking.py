@@ -17,15 +17,18 @@ from investigations.memory.metric_history import MetricHistory
 from investigations.memory.probing import Prober
 
 _PRESENT = {"promql": 900.0, "lucene": 86400.0, "logql": 86400.0}
-_FLAT = 0.05
+_FLAT = 1e-6
 
 
 async def drift_of(prober: Prober, query: str, language: str, service: str | None = None) -> Fate:
+    fate, partial_before = HOLDS, prober.partial_answers
     if language == "promql":
-        return await metric_drift.fate_of(MetricHistory(prober), query)
-    if language == "lucene":
-        return await log_drift.fate_of(LogHistory(prober), query, service)
-    return HOLDS
+        fate = await metric_drift.fate_of(MetricHistory(prober), query)
+    elif language == "lucene":
+        fate = await log_drift.fate_of(LogHistory(prober), query, service)
+    if fate != HOLDS and prober.partial_answers > partial_before:
+        return Fate("unverified", f"{prober.source.name} gave only part of its data")
+    return fate
 
 
 async def check(prober: Prober, memory: Memory, incidents: Sequence[Window]) -> Fate:
@@ -34,15 +37,16 @@ async def check(prober: Prober, memory: Memory, incidents: Sequence[Window]) -> 
     try:
         now = await _run(prober, memory, present)
     except SourceError as error:
-        if _is_unreadable(error):
+        if is_unreadable(error):
             return Fate("wrong", f"{prober.source.name} {error}"[:300])
         raise
     fate = await drift_of(prober, memory.query, memory.language, memory.service)
     if fate.state != "holds":
         return fate
     if memory.window and memory.origin == "incident" and memory.language == "promql":
+        partial_before = prober.partial_answers
         then = await _run(prober, memory, memory.window)
-        if _is_flat(then, memory.window):
+        if _is_flat(then, memory.window) and prober.partial_answers == partial_before:
             return Fate("wrong", f"run again over incident {memory.incident_id}, it shows nothing")
     # What showed in an incident before the last check says nothing of the time since.
     since = memory.checked_at or memory.since or present.start
@@ -57,7 +61,7 @@ async def _run(prober: Prober, memory: Memory, window: Window) -> Series:
     return seam.total((await prober.ask(question, keep=False)).records)
 
 
-def _is_unreadable(error: SourceError) -> bool:
+def is_unreadable(error: SourceError) -> bool:
     """Other refusals may be a proxy's, or a limit's."""
     said = str(error).casefold()
     is_refused = isinstance(error, StatusError) and error.status == 400

@@ -2,10 +2,11 @@
 
 from contextlib import suppress
 
-from incidents.diagnosis import Diagnosis
+from incidents.diagnosis import Diagnosis, Measured
 from incidents.evidence import Evidence
 from incidents.memories import LONGEST_QUERY, Memory
 from incidents.units import Unit
+from incidents.window import Window
 from integrations.queries import ComposeLogQuery, language_of
 from integrations.questions import ListSignals, ReadSignal
 from integrations.source import Source, SourceError
@@ -18,7 +19,7 @@ async def lessons_of(inquiry: Inquiry, diagnosis: Diagnosis, incident_id: int) -
     found = []
     for finding in diagnosis.support:
         for cited in map(evidence.__getitem__, finding.evidence):
-            source = sources.get(cited.source)
+            source, measured = sources.get(cited.source), finding.measured or cited
             if not (source and finding.service and (language := language_of(source))):
                 continue
             blank = Memory(
@@ -28,18 +29,22 @@ async def lessons_of(inquiry: Inquiry, diagnosis: Diagnosis, incident_id: int) -
                 services=tuple(dict.fromkeys(filter(None, (finding.service, inquiry.service)))),
                 scope=inquiry.scope,
                 alerts=tuple(alert.name for alert in inquiry.alerts[:1]),
-                rising=cited.rising,
+                rising=measured.rising,
                 origin="incident",
                 incident_id=incident_id,
                 window=cited.window,
             )
             with suppress(SourceError):  # a later wave tries again
-                found.append(await _narrowed(source, blank, finding.service, cited))
+                found.append(
+                    await _narrowed(source, blank, finding.service, cited.window, measured)
+                )
     return [each for each in found if 0 < len(each.query) <= LONGEST_QUERY]
 
 
-async def _narrowed(source: Source, blank: Memory, service: str, cited: Evidence) -> Memory:
-    window, scope = cited.window, blank.scope
+async def _narrowed(
+    source: Source, blank: Memory, service: str, window: Window, cited: Measured | Evidence
+) -> Memory:
+    scope = blank.scope
     if cited.phrase and source.answers(ComposeLogQuery):
         wanted = ComposeLogQuery(window=window, scope=scope, service=service, phrase=cited.phrase)
         question = f"Is {service} logging “{cited.phrase}”?"

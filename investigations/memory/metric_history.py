@@ -110,11 +110,14 @@ class MetricHistory:
         return Sides(Series("", ours.times, ours.values * factor), theirs, at.overlaps)
 
 
-def witness(selector: Selector) -> str:
-    """The plainest reading of a selector. Unlike rate, irate is right from the second sample."""
+def witness(selector: Selector, like: Selector | None = None) -> str:
+    """The plainest reading of a selector. Unlike rate, irate is right from the second sample.
+    Of two names for one counter, only one may say that it is a counter."""
     if selector.metric.endswith("_bucket"):
         selector = selector.narrowed(Matcher("le", "=", "+Inf"))
-    is_counter = selector.metric.endswith(_COUNTERS)
+    is_counter = selector.metric.endswith(_COUNTERS) or bool(
+        like and like.metric.endswith("_total")
+    )
     return f"sum(irate({selector}[5m]))" if is_counter else f"sum({selector})"
 
 

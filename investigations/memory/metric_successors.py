@@ -15,7 +15,7 @@ from investigations.memory.metric_history import Life, MetricHistory, witness
 from investigations.memory.seam import LONGEST_GAP, Seam
 
 _MOST_METRICS = 5
-_MOST_TRIED = 8
+_MOST_TRIED = 16
 _SAME_EXPORTS = 0.8
 
 Move = tuple[Matcher, tuple[Rename, ...]]
@@ -39,7 +39,8 @@ async def successors(history: MetricHistory, old: Selector, life: Life) -> list[
         for matchers, renames in _homes(old, before, _in_the_same_stage(present, before)):
             is_old = any(all(matches(each, it) for each in matchers) for it in earlier)
             renames = (*moved, *renames)
-            if renames and (not is_old or all(map(_is_plain, renames))):
+            is_plausible = not is_old or all(map(_is_plain, renames))
+            if renames and is_plausible and not any(map(_is_something_else, renames)):
                 tried.append((Selector(metric, matchers), renames))
     tried.sort(key=lambda each: (sum(not _is_plain(it) for it in each[1]), len(each[1])))
     found = [await _tested(history, old, life, *each) for each in tried[:_MOST_TRIED]]
@@ -138,19 +139,22 @@ def _is_plain(rename: Rename) -> bool:
     return rename.kind == "label" or likeness.is_same_name(rename.old, rename.new)
 
 
+def _is_something_else(rename: Rename) -> bool:
+    is_opposed = rename.kind != "label" and likeness.are_opposed(rename.old, rename.new)
+    return is_opposed or (
+        rename.kind == "service" and likeness.is_another_copy(rename.old, rename.new)
+    )
+
+
 async def _tested(
     history: MetricHistory, old: Selector, life: Life, new: Selector, renames: tuple[Rename, ...]
 ) -> Successor | None:
-    if any(likeness.are_opposed(it.old, it.new) for it in renames if it.kind != "label") or any(
-        likeness.is_another_copy(it.old, it.new) for it in renames if it.kind == "service"
-    ):
-        return None
     born = await history.birth(new)
     if born is None or not life.first < born <= life.ended + LONGEST_GAP:
         return None
     seam = Seam(life.began, life.ended, born)
     factor = likeness.scale(old.metric, new.metric) if _is_in_its_unit(old.metric) else 1.0
-    sides = await history.sides(witness(old), witness(new), seam, factor)
+    sides = await history.sides(witness(old, like=new), witness(new, like=old), seam, factor)
     odd = [rename for rename in renames if not _is_plain(rename)]
     if not sides.join or (odd and not sides.join_closely):
         return None

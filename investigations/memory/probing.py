@@ -6,8 +6,8 @@ from typing import Any
 
 from incidents.window import Window
 from integrations.queries import Labelled
-from integrations.questions import Question, R
-from integrations.source import Answer, Source
+from integrations.questions import ListServices, Question, R, ReadExpression
+from integrations.source import Answer, Source, SourceError
 
 LOOK_BACK = 15 * 86400.0  # Prometheus's usual retention
 _MOST_KEPT = 200_000  # records
@@ -35,8 +35,26 @@ class Prober:
         self._budget = budget
         self._answers: dict[Question[Any], Answer[Any]] = {}
         self._kept = 0
+        self.partial_answers = 0
 
     async def ask(self, question: Question[R], *, keep: bool = True) -> Answer[R]:
+        answer = await self._answer(question, keep)
+        self.partial_answers += answer.partial
+        return answer
+
+    async def outage(self) -> str | None:
+        """Why the source can't be asked just now, if it can't."""
+        window = self.between(self.now - 60, self.now)
+        question: Question[Any] = ListServices(window=window)
+        if self.source.answers(ReadExpression):
+            question = ReadExpression(window=window, expression="vector(1)", step=60)
+        try:
+            await self.ask(question, keep=False)
+        except SourceError as error:
+            return f"{self.source.name} {error}"[:300]
+        return None
+
+    async def _answer(self, question: Question[R], keep: bool) -> Answer[R]:
         if question in self._answers:
             return self._answers[question]
         self._budget.take_one()

@@ -6,6 +6,7 @@ from datetime import datetime
 
 import numpy as np
 
+from incidents.diagnosis import Measured
 from incidents.evidence import Chart
 from integrations.telemetry import Kind, Series, Signal
 from investigations.engine.charts import line_of, moment
@@ -47,7 +48,8 @@ class Course:
         if shift.certainty < CLEAR or self.interest < 0.1 or not _is_worse(signal, shift):
             return None
         own = signal.kind in _OWN and not signal.shared
-        return replace(calm, troubled=True, own=own, onset=moment(shift.onset))
+        measured = Measured(signal=signal.name, rising=shift.after > shift.before)
+        return replace(calm, troubled=True, own=own, onset=moment(shift.onset), measured=measured)
 
     def row(self, label: str, zero: datetime) -> Row:
         def said(value: float) -> str:

@@ -4,9 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from incidents.diagnosis import Measured
 from integrations.telemetry import LogLine
 from investigations.engine.charts import moment
 from investigations.engine.log_templates import Entry, Template, entries_of, quote
+from investigations.engine.phrases import phrase_of
 from investigations.tools.contrast import CLEAR, FAINT, FEWEST, Split, surprise
 from investigations.tools.summary import Row, Summary, both_ends, clipped, clock, listed
 from investigations.tools.tool import Reading
@@ -151,6 +153,7 @@ def _row(pattern: _Pattern, split: Split, services: set[str]) -> Row:
         troubled=True,
         own=is_clear and label == "new" and not is_passed_on,
         onset=moment(tally.since[0].time) if label == "new" else None,
+        measured=None if is_loss else Measured(phrase=phrase_of(example.text)),
     )
     return Row(text, reading)
 

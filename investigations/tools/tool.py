@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from incidents.changes import Change
+from incidents.diagnosis import Measured
 from incidents.evidence import Chart, Evidence
 from investigations.inquiry import Inquiry
 
@@ -28,6 +29,7 @@ class Reading:
     troubled: bool  # False: measured, and unchanged
     own: bool = False  # the trouble is of a kind that no callee passes on
     onset: datetime | None = None
+    measured: Measured | None = None
 
 
 @dataclass(frozen=True)

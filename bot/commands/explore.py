@@ -1,0 +1,100 @@
+"""`midwatch explore` and `midwatch guidance`"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.commands.options import Config, Json
+from bot.errors import UserError
+
+if TYPE_CHECKING:
+    from bot.settings import Settings
+    from incidents.explorations import Exploration
+    from incidents.memories import Guide
+
+
+def explore(
+    last: Annotated[bool, typer.Option("--last", help="Only show the last run.")] = False,
+    as_json: Json = False,
+    config: Config = None,
+) -> None:
+    """Run the nightly check of memories now: confirm, repair or forget each."""
+    import asyncio
+
+    from backtests.terminal import console, plain
+    from bot.settings import load_settings
+
+    found = asyncio.run(_explored(load_settings(config), last))
+    if as_json:
+        print(found.model_dump_json(indent=2, ensure_ascii=True))
+        return
+    for line in _lines(found):
+        console().print(plain(line), soft_wrap=True)
+
+
+def guidance(as_json: Json = False, config: Config = None) -> None:
+    """Print what the specialists are told about each source."""
+    import asyncio
+    import json
+
+    from backtests.terminal import console, plain
+    from bot.settings import load_settings
+
+    guides = asyncio.run(_guides(load_settings(config)))
+    if as_json:
+        print(json.dumps({"guides": [each.model_dump(mode="json") for each in guides]}, indent=2))
+        return
+    text = "\n\n".join(each.text for each in guides)
+    for line in text.splitlines() or ["No source holds metrics, logs or traces yet."]:
+        console().print(plain(line), soft_wrap=True)
+
+
+async def _explored(settings: "Settings", only_the_last: bool) -> "Exploration":
+    from bot import wiring
+    from bot.environment import load_environment
+    from incidents import explorations
+    from response.memory import exploring
+
+    if not (settings.sources or only_the_last):
+        raise UserError("No source is set. Give the bot's own settings with --config.")
+    async with wiring.desk_of(settings, load_environment()) as desk:
+        if not only_the_last:
+            return await exploring.explore(desk, settings.explore, yields=False)
+        async with desk.database.read() as connection:
+            for found in await explorations.latest(connection, 1):
+                return found
+    raise UserError("Explore has not run yet. Leave out --last.")
+
+
+async def _guides(settings: "Settings") -> list["Guide"]:
+    from datetime import UTC, datetime
+
+    from bot import wiring
+    from bot.environment import load_environment
+    from incidents import guides
+    from response.memory import onboarding
+
+    async with wiring.desk_of(settings, load_environment()) as desk:
+        await onboarding.onboard_the_new(desk.database, desk.sources)
+        async with desk.database.read() as connection:
+            found = [await guides.of(connection, it, datetime.now(UTC)) for it in settings.sources]
+    return [guide for guide in found if guide]
+
+
+def _lines(found: "Exploration") -> Iterator[str]:
+    from messages import explore_digest
+
+    yield explore_digest.headline(found)
+    for broken in found.broken:
+        state = "Broken" if broken.is_new else "Still broken"
+        yield f"{state}: {broken.kind} {broken.title} in {broken.place}: {broken.reason}"
+        yield from [f"  use: {broken.mended}"] * bool(broken.mended)
+    for each in found.repaired:
+        yield f"Repaired memory {each.id}: {each.reason}"
+        yield from (f"  was: {each.was}", f"  now: {each.query}")
+    for each in found.forgotten:
+        yield f"Forgot memory {each.id}: {each.reason}"
+        yield f"  was: {each.was}"
+    yield explore_digest.tally(found)
+    yield f"{found.queries:,} queries, ${found.cost_usd:.2f}."

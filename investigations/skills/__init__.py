@@ -1,0 +1,1 @@
+"""Skills: what a team knows about one kind of trouble, as SKILL.md files."""

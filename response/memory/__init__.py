@@ -1,0 +1,1 @@
+"""Memory's work: learning from incidents, onboarding sources, and Explore."""
