@@ -41,6 +41,7 @@ class Exploration(Record):
     confirmed: int = 0
     unverified: int = 0
     left: int = 0  # for the next night
+    examples_amended: int = 0  # of the guides
     repaired: tuple[Amended, ...] = ()
     forgotten: tuple[Amended, ...] = ()
     broken: tuple[Breakage, ...] = ()

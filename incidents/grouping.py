@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
-from incidents import declaring, map_store, owners
+from incidents import declaring, map_store, owners, service_names
 from incidents import incident as incident_store
 from incidents.alerts import Alert
 from incidents.database import Connection
@@ -38,7 +38,7 @@ async def incident_for(
     connection: Connection, alert: Alert, mark: Footprint, settings: AlertSettings, now: datetime
 ) -> Incident | None:
     within = settings.group_within
-    calls = await map_store.calls(connection, now, of=mark.subject)
+    calls = await service_names.calls(connection, now, of=(mark.subject, *alert.aliases))
     names = {mark.subject, *(name for call in calls for name in (call.caller, call.callee))}
     is_open = sa.select(incidents.c.id).where(incidents.c.status == "open")
     nearby: list[sa.ColumnElement[bool]] = [
@@ -89,7 +89,7 @@ async def _siblings(
         alerts.c.started_at.between(alert.started_at - _TOGETHER, alert.started_at + _TOGETHER),
         alerts.c.record["name"].as_string() == alert.name,
     )
-    known = await map_store.calls(connection, now) if alike else []
+    known = await service_names.calls(connection, now) if alike else []
     return sorted(
         incident_id
         for incident_id, other in alike

@@ -1,6 +1,6 @@
 """The stored facts about services. None is overwritten, so they can be read as they were."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -11,7 +11,7 @@ from incidents.service_profile import SETTINGS, Fact, Profile
 from incidents.tables import map_facts
 from incidents.tables.remembering import map_details as details
 
-_MOST_NAMES = 50
+_IS_AN_ALIAS = details.c.aspect == "alias"
 _LONGEST = 500
 
 
@@ -49,41 +49,49 @@ async def state(
 
 async def profile(connection: Connection, name: str, at: datetime) -> Profile:
     """Of the service that has this name or alias, however often it has been renamed."""
-    names: set[str] = set()
-    wider = {name}
-    while wider != names and len(names) < _MOST_NAMES:
-        names = wider
-        is_alias = details.c.folded.in_(map(str.casefold, names)) & (details.c.aspect == "alias")
-        facts = await _in_force(connection, at, details.c.service.in_(names) | is_alias)
-        aliases = [fact for fact in facts if fact.aspect == "alias"]
-        wider = names.union(*((fact.service, fact.value) for fact in aliases))
-    superseded = {fact.value for fact in aliases}
-    current = [fact.service for fact in aliases if fact.service not in superseded]
-    return Profile(next(iter(current), aliases[0].service if aliases else name), tuple(facts))
+    return next(iter(await profiles(connection, at, [name])), Profile(name))
 
 
 async def profiles(
     connection: Connection, at: datetime, names: Collection[str] | None = None
 ) -> list[Profile]:
     """Of those among `names`, or among all services, of which anything is known."""
-    chosen = sa.true() if names is None else details.c.service.in_(names)
-    found = {each.name: each for each in await with_aliases(connection, at)}
-    renamed = {name for each in found.values() for name in each.names}
-    plain: dict[str, list[Fact]] = {}
-    for fact in await _in_force(connection, at, chosen):
-        if fact.service not in renamed:
-            plain.setdefault(fact.service, []).append(fact)
-    wanted = (each for each in found.values() if names is None or {*each.names} & {*names})
-    return [*wanted, *(Profile(name, tuple(facts)) for name, facts in plain.items())]
+    chosen = sa.true() if names is None else details.c.service.in_(names) | _IS_AN_ALIAS
+    facts = await _in_force(connection, at, chosen)
+    families = _families(facts)
+    if names is not None:
+        asked = {name.casefold() for name in names}
+        families = [it for it in families if not asked.isdisjoint(map(str.casefold, it.names))]
+        wanted = {*names, *(name for each in families for name in each.names)}
+        if wanted != {*names}:
+            facts = await _in_force(connection, at, details.c.service.in_(wanted))
+        facts = [fact for fact in facts if fact.service in wanted]
+    heads = {name: each.name for each in families for name in each.names}
+    found: dict[str, list[Fact]] = {}
+    for fact in facts:
+        found.setdefault(heads.get(fact.service, fact.service), []).append(fact)
+    return [Profile(name, tuple(its)) for name, its in found.items()]
 
 
 async def with_aliases(connection: Connection, at: datetime) -> list[Profile]:
-    found: dict[str, Profile] = {}
-    for fact in await _in_force(connection, at, details.c.aspect == "alias"):
-        if fact.service not in found:
-            its = await profile(connection, fact.service, at)
-            found |= dict.fromkeys(its.names, its)
-    return list({each.name: each for each in found.values()}.values())
+    """These hold no other facts."""
+    return _families(await _in_force(connection, at, _IS_AN_ALIAS))
+
+
+def _families(facts: Sequence[Fact]) -> list[Profile]:
+    """Each set of names that aliases tie together, under the one that no other has replaced."""
+    aliases = [fact for fact in facts if fact.aspect == "alias"]
+    kin: dict[str, frozenset[str]] = {}
+    for fact in aliases:
+        pair = frozenset((fact.service, fact.value))
+        joined = pair.union(*(kin.get(name, ()) for name in pair))
+        kin |= dict.fromkeys(joined, joined)
+    tied: dict[frozenset[str], list[Fact]] = {}
+    for fact in aliases:
+        tied.setdefault(kin[fact.service], []).append(fact)
+    replaced = {fact.value for fact in aliases}
+    heads = (min(its, key=lambda fact: fact.service in replaced) for its in tied.values())
+    return [Profile(head.service, tuple(tied[kin[head.service]])) for head in heads]
 
 
 async def rename(connection: Connection, origin: str, old: str, new: str, now: datetime) -> None:

@@ -1,12 +1,13 @@
 """Which of a service's names to work with, and what the map adds to an alert."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 
 from incidents import map_store, service_details
 from incidents.alerts import Alert
 from incidents.database import Connection
 from incidents.owners import Owner
+from incidents.service_map import Call
 from incidents.service_profile import SETTINGS, Profile
 
 _STILL_IN_USE = timedelta(minutes=15)  # a few refreshes of the map
@@ -15,18 +16,37 @@ _STILL_IN_USE = timedelta(minutes=15)  # a few refreshes of the map
 async def working_name(connection: Connection, profile: Profile, at: datetime) -> str:
     """The one that the sources use, since queries and actions go by it."""
     seen = await map_store.last_seen(connection, at, profile.names) if profile.aliases else {}
-    latest = max(seen.values(), default=at)
-    in_use = (name for name in profile.names if name in seen)
-    return next((name for name in in_use if latest - seen[name] <= _STILL_IN_USE), profile.name)
+    return _in_use(profile, seen)
+
+
+def _in_use(profile: Profile, seen: Mapping[str, datetime]) -> str:
+    known = [name for name in profile.names if name in seen]
+    fresh = (it for it in known if max(map(seen.__getitem__, known)) - seen[it] <= _STILL_IN_USE)
+    return next(fresh, profile.name)
 
 
 async def working_names(connection: Connection, at: datetime) -> dict[str, str]:
     """For each other name of each service."""
     found: dict[str, str] = {}
-    for profile in await service_details.with_aliases(connection, at):
-        working = await working_name(connection, profile, at)
+    profiles = await service_details.with_aliases(connection, at)
+    names = [name for profile in profiles for name in profile.names]
+    seen = await map_store.last_seen(connection, at, names) if names else {}
+    for profile in profiles:
+        working = _in_use(profile, seen)
         found |= {name: working for name in profile.names if name != working}
     return found
+
+
+async def calls(connection: Connection, at: datetime, of: Sequence[str] = ()) -> list[Call]:
+    """Of a service's names, or of all, with both ends under their working names."""
+    found = [it for name in of or (None,) for it in await map_store.calls(connection, at, name)]
+    if not (found and (names := await working_names(connection, at))):
+        return found
+    ends = ("caller", "callee")
+    return [
+        call.model_copy(update={it: names.get(getattr(call, it), getattr(call, it)) for it in ends})
+        for call in found
+    ]
 
 
 async def identified(

@@ -69,11 +69,13 @@ def try_one(
         trial = asyncio.run(_tried(settings, skill, directory, use))
     except (SkillError, CaseError) as error:
         raise UserError(f"{error}.") from None
+    if len(trial.broken) == trial.cases:
+        raise UserError(f"No case could be run. {trial.broken[0]}.")
     if as_json:
         print(trial.model_dump_json(indent=2, ensure_ascii=True))
     else:
         for line in trial.lines():
-            console().print(plain(line))
+            console().print(plain(line), soft_wrap=True)
         if trial.applied and not (model or skill.checks):
             print("It has no checks, so only a model can use it. Add --model.")
     raise typer.Exit(trial.comparison.regression)

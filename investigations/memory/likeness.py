@@ -64,6 +64,13 @@ def is_same_name(old: str, new: str) -> bool:
     return "".join(ours) == "".join(theirs) or is_prefixed
 
 
+def belong_to_others(old: str, new: str, before: set[str], after: set[str]) -> bool:
+    """Whether the names that came and went explain either of two unlike ones better: the new one
+    is plainly another's heir, or the old one has heirs, as reports has in reports-eu."""
+    has_heirs = any({*_bare(old)} <= {*_bare(born)} for born in after - before - {new})
+    return has_heirs or any(is_same_name(gone, new) for gone in before - after - {old})
+
+
 def _bare(name: str) -> list[str]:
     found = (word.removesuffix("service") or word for word in words(name))
     kept = (it for it in found if it not in _DECORATION and not it.removeprefix("v").isdecimal())

@@ -85,6 +85,10 @@ async def _new_home(history: LogHistory, naming: Term, run: Run) -> _Move | None
             continue
         theirs = await history.oldest(str(term), run.ended)
         writes_the_same = likeness.share(_wordings(before), _wordings(theirs)) >= _SAME_LINES
+        if not is_alike and likeness.belong_to_others(
+            naming.value, value, *await history.services_around(run)
+        ):
+            continue
         continues = await history.continues(str(naming), str(term), run, closely=not is_alike)
         if continues and (is_alike or writes_the_same):
             renames = [Rename("field", naming.name, name)] * (name != naming.name)

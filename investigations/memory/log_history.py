@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from integrations.queries import CountMatches, Labelled, ReadMatches
+from integrations.questions import ListServices
 from integrations.telemetry import Floats
 from investigations.memory import seam
 from investigations.memory.probing import LOOK_BACK, Prober
@@ -64,6 +65,17 @@ class LogHistory:
         """By the source's own clock, since all of its lines may be late."""
         newest = await self.newest("*", 1)
         return bool(newest) and run.has_stopped_by(newest[0].time)
+
+    async def services_around(self, run: Run) -> tuple[set[str], set[str]]:
+        """Those that logged before the rollout that ended `run`, and those that do now."""
+        before = seam.before_the_end(await self._start(run), run.ended)
+        now = self.prober.now
+        windows = ((before - _COMPARED, before), (max(now - _COMPARED, (run.ended + now) / 2), now))
+        found = [
+            await self.prober.ask(ListServices(window=self.prober.between(*it))) for it in windows
+        ]
+        earlier, later = ({each.name for each in answer.records} for answer in found)
+        return earlier, later
 
     async def is_new(self, query: str, run: Run) -> bool:
         """It matched nothing until the rollout that ended `run`."""

@@ -162,10 +162,22 @@ async def _tested(
     # An unlike name is believed only of a service that vanished whole as its twin appeared.
     is_sure = not odd
     if [rename.kind for rename in odd] == ["service"] and is_gone:
+        before = _services(await history.series(Selector(old.metric), life.before_the_end))
+        after = _services(await history.series(Selector(new.metric)))
+        if likeness.belong_to_others(odd[0].old, odd[0].new, before, after):
+            return None
         exported = await history.names_with(old.matchers, life.ended + 1)
         is_sure = likeness.share(exported, await history.names_with(new.matchers)) >= _SAME_EXPORTS
+        for rival in sorted(before - after - {odd[0].old})[:_MOST_TRIED]:
+            moved = (with_rename(it, Rename("service", odd[0].old, rival)) for it in old.matchers)
+            theirs = witness(Selector(old.metric, tuple(moved)))
+            is_sure = is_sure and not (await history.sides(theirs, witness(new), seam)).join_closely
     renames = tuple(replace(it, is_everywhere=is_gone and it.kind == "service") for it in renames)
     return Successor(new, renames, seam, is_sure)
+
+
+def _services(found: Sequence[Labels]) -> set[str]:
+    return {name for labels in found if (name := subject_of(labels).name)}
 
 
 def _is_in_its_unit(metric: str) -> bool:

@@ -45,6 +45,7 @@ async def explore(
             confirmed=recheck.unchanged["holds"],
             unverified=recheck.unchanged["unverified"],
             left=recheck.left,
+            examples_amended=recheck.examples_amended,
             repaired=tuple(recheck.repaired),
             forgotten=tuple(recheck.forgotten),
             broken=tuple(it.model_copy(update={"is_new": it.key not in known}) for it in broken),

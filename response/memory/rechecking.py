@@ -39,6 +39,7 @@ class Recheck:
         self.repaired: list[Amended] = []
         self.forgotten: list[Amended] = []
         self.gone: set[str] = set()  # names that have drifted
+        self.examples_amended = 0
         self.cost_usd = 0.0
 
     @property
@@ -104,7 +105,9 @@ class Recheck:
                 return  # a person, or another run, has changed it meanwhile
             amended = await amending.settle(connection, memory, fate, self._outing.clock(), kept)
         self.gone.update(each.old for each in renames)
-        if amended:
+        if amended and memory.origin == "guidance":
+            self.examples_amended += 1  # the digest names the rule or panel that it came from
+        elif amended:
             (self.repaired if fate.rewrite else self.forgotten).append(amended)
         else:
             self.unchanged[fate.state] += 1

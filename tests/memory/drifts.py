@@ -103,6 +103,9 @@ def metrics():
     service("reports", before, 20)
     for half in ("reports-eu", "reports-us"):
         service(half, after, 10)
+    for name in ("coupons", "ratings"):
+        service(name, before, 2)
+    service("perks", after, 2)
     service("chat", before, 15)
     service("chat-canary", after, 15)
     gauge("render_queue_depth", {"service": "media"}, before(10))
@@ -153,6 +156,7 @@ def logs():
     slow = "slow query took # ms"
     yield from changed(30, said("cart", slow), said("cart-svc", slow))
     yield from lines(30, start=CHANGE, **said("cart-canary", slow))
+    yield from lines(30, end=CHANGE, **said("basket", slow))
     late = "invoice # is overdue"
     yield from changed(45, said("billing", late), said("invoicing", late))
     yield from changed(
@@ -253,6 +257,8 @@ DRIFTS = [
 TRAPS = [
     Expected('sum(rate(http_requests_total{service="reports"}[5m]))', status="unverified"),
     Expected('sum(rate(http_requests_total{service="chat"}[5m]))', status="unverified"),
+    Expected('sum(rate(http_requests_total{service="coupons"}[5m]))', status="unverified"),
+    _in_logs("basket", 'message:"slow query"', status="unverified"),
     Expected('render_queue_depth{service="media"}', status="unverified"),
     Expected('disk_bytes_used{service="media"}', status="unverified"),
     Expected('shard_docs{service="search", shard="shard-1"}', status="unverified"),

@@ -252,7 +252,7 @@ async def test_an_incident_that_lasts_all_night_leaves_the_work_for_the_next(
 async def test_a_model_only_picks_among_rewrites_that_continue_the_signal(
     database, sources, budget, is_asked
 ):
-    await remember(database, [Expected('gc_pause{service="tax"}'), TRAPS[2]])
+    await remember(database, [Expected('gc_pause{service="tax"}'), Expected("render_queue_depth")])
 
     with messages_api(lambda request: {"reason": "The same.", "number": 1}) as api:
         async with api.model() as model:
