@@ -39,14 +39,15 @@ def render(found: Exploration) -> list[Block]:
             for it in found.forgotten
         ]
         content.append(blocks.section("*Forgotten*", *_first(lines)))
-    return [*content, blocks.context(mrkdwn.text(tally(found), 1000))]
+    rest = mrkdwn.text(tally(found), 1000)
+    return [*content, blocks.context(rest)] if rest else content
 
 
 def tally(found: Exploration) -> str:
     counts = {"confirmed": found.confirmed, "unverified": found.unverified}
     counts["left for the next run"] = found.left
     said = ", ".join(f"{count:,} {state}" for state, count in counts.items() if count)
-    return " ".join(map(wording.sentence, (said or "No other memories", *found.unreachable)))
+    return " ".join(map(wording.sentence, filter(None, (said, *found.unreachable))))
 
 
 def _broken(each: Breakage, with_its_mend: bool) -> str:

@@ -96,5 +96,4 @@ def _lines(found: "Exploration") -> Iterator[str]:
     for each in found.forgotten:
         yield f"Forgot memory {each.id}: {each.reason}"
         yield f"  was: {each.was}"
-    yield explore_digest.tally(found)
-    yield f"{found.queries:,} queries, ${found.cost_usd:.2f}."
+    yield f"{explore_digest.tally(found)} {found.queries:,} queries, ${found.cost_usd:.2f}.".strip()

@@ -1,6 +1,7 @@
 """Runs the remembered queries that bear on this incident, beside the survey."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from incidents.memories import Memory
 from incidents.window import Window
@@ -87,7 +88,17 @@ def recalled_clues(
             is_one = len(reading.records) == 1
             service = (memory.service if is_one else None) or series.service or memory.service
             if (service := service or subject) and len(series.times):
-                yield from _clues(memory, service, thinned(series), reading.origin)
+                for clue in _clues(memory, service, thinned(series), reading.origin):
+                    yield replace(clue, topic=_twin_topic(memory, service, known) or clue.topic)
+
+
+def _twin_topic(memory: Memory, service: str, known: Sequence[Clue]) -> str | None:
+    """Of the engine's own clue from the same metric. Clues on one topic count once."""
+    metrics = {each.metric for each in selectors_in(memory.query)}
+    own = (clue for clue in known if clue.service == service)
+    return next(
+        (it.topic for it in own if it.signal and it.signal.name.partition(":")[0] in metrics), None
+    )
 
 
 def _clues(memory: Memory, service: str, series: Series, origin: Origin) -> Iterator[Clue]:

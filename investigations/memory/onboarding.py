@@ -105,7 +105,9 @@ async def _metrics(history: MetricHistory) -> list[str]:
     for family in own[:_MOST_FAMILIES]:
         sample = await history.series(f"topk(20, {Selector(families[family][0])})")
         labels = sorted({label for each in sample for label in each} - {"__name__", "le"})
-        said.append(f"- {listed(families[family], 5)}; labels: {listed(labels, 10)}")
+        said.append(
+            f"- {listed(families[family], 5)}" + f"; labels: {listed(labels, 10)}" * bool(labels)
+        )
     more = [f"- Other prefixes: {listed(own[_MOST_FAMILIES:], 20)}"] * (len(own) > _MOST_FAMILIES)
     return ["Metrics, with the labels of each line's first:", *said, *more] if said else []
 

@@ -72,6 +72,15 @@ async def test_a_past_suspect_is_not_suspected_more_for_being_remembered(databas
     assert (await assess(inquiry, EngineSettings())).diagnosis == before
 
 
+async def test_a_taught_metric_that_the_engine_reads_too_is_told_once(database):
+    stage = shop(web__error_percent=stepped(0.1, 9), db__queue_depth=stepped(3, 90, since=10))
+    await keep(database, SKEW.model_copy(update={"query": "max(queue_depth)"}))
+
+    diagnosis = (await assess(inquiry_with(database, stage), EngineSettings())).diagnosis
+
+    assert len([each for each in diagnosis.support if each.service == "db"]) == 1
+
+
 async def test_what_a_specialist_found_is_remembered(database):
     inquiry, diagnosis = await wrong_engine()
     after, _ = await played(careful, inquiry, diagnosis)
@@ -103,7 +112,7 @@ async def test_specialists_read_their_guide_and_the_teams_advice(database, may_b
 
     pointers = [each.claim[:26] for each in diagnosis.findings if each.check in ("note", "skill")]
     assert pointers == ["Skill bad-deploy: Before y", "Team note: Ask tax first <"]
-    told = {agent_of(each): each.text for each in api.requests if each.turn == 0}
+    told = {agent_of(each): each.text for each in reversed(api.requests)}
     assert ("labelled shard" in told["metrics"]) == may_be_seen
     assert "labelled shard" not in told["changes"]
     for agent in ("metrics", "hypothesis"):
