@@ -14,7 +14,7 @@ _LONGEST_EXAMPLE = 400
 
 
 async def save(connection: Connection, source: str, text: str, now: datetime) -> None:
-    known = await _latest(connection, source, now)
+    known, text = await _latest(connection, source, now), text.replace("\0", "")
     if known is None or known.text != text:
         await connection.execute(sa.insert(guides), {"source": source, "at": now, "text": text})
 

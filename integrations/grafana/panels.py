@@ -30,6 +30,8 @@ class _Part(BaseModel):
     @field_validator("*", mode="before")
     @classmethod
     def _null_is_absent(cls, value: Any, info: Any) -> Any:
+        if isinstance(value, str):
+            return value.replace("\0", "")  # PostgreSQL stores none
         return cls.model_fields[info.field_name].default if value is None else value
 
 

@@ -73,7 +73,8 @@ async def test_a_past_suspect_is_not_suspected_more_for_being_remembered(databas
 
 
 async def test_a_taught_metric_that_the_engine_reads_too_is_told_once(database):
-    stage = shop(web__error_percent=stepped(0.1, 9), db__queue_depth=stepped(3, 90, since=10))
+    stage = shop(web__error_percent=stepped(0.1, 9))
+    stage.measure("db", "queue_depth", stepped(3, 90, since=10))
     await keep(database, SKEW.model_copy(update={"query": "max(queue_depth)"}))
 
     diagnosis = (await assess(inquiry_with(database, stage), EngineSettings())).diagnosis
