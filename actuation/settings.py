@@ -33,10 +33,10 @@ class ActionSettings(TargetSettings, DecisionSettings, GuardSettings):
             self.mode == "responder"
             and tool in self.autonomous_actions
             and tool not in self.require_approval
-            and self._can_be_automatic(tool)
+            and self.can_be_automatic(tool)
         )
 
-    def _can_be_automatic(self, tool: str) -> bool:
+    def can_be_automatic(self, tool: str) -> bool:
         if tool in self.webhooks:
             return self.webhooks[tool].kind_of(tool).is_harmless
         if tool in (*ON_KUBERNETES, SILENCE):
@@ -53,6 +53,6 @@ class ActionSettings(TargetSettings, DecisionSettings, GuardSettings):
                 raise ValueError(f"there is no action {name}; choose from {', '.join(known)}")
         for name in self.autonomous_actions:
             is_a_stand_in = name in (*ON_KUBERNETES, SILENCE) and name not in _NEVER_AUTOMATIC
-            if not (self._can_be_automatic(name) or is_a_stand_in):
+            if not (self.can_be_automatic(name) or is_a_stand_in):
                 raise ValueError(f"{name} can never be automatic: take it from autonomous_actions")
         return self

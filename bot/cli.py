@@ -12,6 +12,7 @@ from bot.commands.demo import demo
 from bot.commands.doctor import doctor
 from bot.commands.explore import explore, guidance
 from bot.commands.export import export
+from bot.commands.looking_back import evaluate, postmortem, scorecard, trajectories
 from bot.commands.pause import pause, resume
 from bot.commands.policy import policy
 from bot.commands.purge import purge
@@ -30,6 +31,10 @@ COMMANDS = (
     export,
     explore,
     guidance,
+    postmortem,
+    scorecard,
+    evaluate,
+    trajectories,
     purge,
     pause,
     resume,

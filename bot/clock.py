@@ -38,11 +38,12 @@ class Job:
     name: str
     run: Callable[[Night], Awaitable[Any]]
     weekday: int | None = None  # Monday is 0; None is every night
+    hour: int | None = None  # None is the settings' nightly.hour
 
 
 def last_due(job: Job, now: datetime, hour: int) -> date:
     """`now` is in the team's time zone."""
-    day = now.date() - timedelta(days=now.hour < hour)
+    day = now.date() - timedelta(days=now.hour < (hour if job.hour is None else job.hour))
     return day if job.weekday is None else day - timedelta(days=(day.weekday() - job.weekday) % 7)
 
 

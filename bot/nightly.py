@@ -1,11 +1,58 @@
-"""What runs each night, in this order."""
+"""What runs each night, and each week, in this order."""
 
+from datetime import UTC, datetime, timedelta
+
+from backtests.record import catching_up, earning, entries, noisy_alerts, sampling, scorecard, tiers
+from backtests.record.evaluation import Bench, evaluate
+from bot import wiring
 from bot.clock import Job, Night
+from bot.settings import Settings
+from response.memory import onboarding
 from response.memory.exploring import explore
+
+_ON_RECORD = timedelta(days=365)
+_MONDAY = 0
+
+
+def jobs(settings: Settings) -> tuple[Job, ...]:
+    return (
+        Job("explore", _explore),
+        Job("evaluate", _evaluate),
+        # It mentions people, so it waits for the day.
+        Job("weekly", _weekly, weekday=_MONDAY, hour=settings.learning.weekly_hour),
+    )
 
 
 async def _explore(night: Night) -> None:
     await explore(night.desk, night.settings.explore, yields=True)
 
 
-JOBS: tuple[Job, ...] = (Job("explore", _explore),)
+async def _evaluate(night: Night) -> None:
+    desk, own, now = night.desk, night.settings.learning, datetime.now(UTC)
+    async with desk.database.read() as connection:
+        recent = await entries.since(connection, now - scorecard.PERIODS * scorecard.PERIOD)
+    async with desk.database.write() as connection:
+        await catching_up.call_for_reviews(
+            connection, now - scorecard.PERIODS * scorecard.PERIOD, now
+        )
+        await tiers.regrade(connection, recent, own.silver_from, now)
+    await evaluate(Bench(desk, own, wiring.cases_folder(desk.database)), night.date)
+
+
+async def _weekly(night: Night) -> None:
+    desk, settings, now = night.desk, night.settings, datetime.now(UTC)
+    if (channel := settings.slack.announce_channel) is None:
+        return
+    usual = await onboarding.usual_queries(desk.sources, now)
+    rules = [each for _, each in usual if each.kind == "alert rule"]
+    async with desk.database.read() as connection:
+        on_record = await entries.since(connection, now - _ON_RECORD)
+    lately = [each for each in on_record if each.incident.opened_at >= now - noisy_alerts.PERIOD]
+    async with desk.database.write() as connection:
+        await sampling.ask_for_review(
+            connection, night.date, now, settings.learning.weekly_sample, channel
+        )
+        await noisy_alerts.post(connection, lately, rules, settings.timezone, night.date, channel)
+        await earning.suggest(
+            connection, on_record, desk.rules, settings.learning.promote_from, channel
+        )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from actuation.guard import Guard, open_guard
+from backtests.record import keeping, setup
 from bot import listening, nightly, slack_side, wiring
 from bot.clock import Clock
 from bot.environment import Environment
@@ -38,6 +39,7 @@ from response import (
 from response.desk import Desk
 from response.durability import durable
 from response.memory import digests, onboarding
+from response.review import reviewing
 
 _MAP_SECONDS = 300
 _MAP_SECONDS_AT_FIRST = (5, 10, 15, 30, 60)  # a source may start together with us
@@ -87,6 +89,7 @@ async def running_bot(
         worker = stack.enter_context(Worker())
         database = await stack.enter_async_context(wiring.database_of(environment))
         side = stack.enter_context(slack_side.choose(settings, environment, database, url, notice))
+        settings = settings.model_copy(update={"slack": side.settings})
         slack = await stack.enter_async_context(open_slack(side.bot_token, side.api_url))
         sources = await stack.enter_async_context(
             wiring.sources_of(settings, database, slack, side.web_url)
@@ -143,7 +146,7 @@ async def running_bot(
                 database,
                 lambda: (
                     starting.starters(desk) + heads_up_work.starters(desk, settings.heads_ups),
-                    Clock(nightly.JOBS, desk, settings, environment),
+                    Clock(nightly.jobs(settings), desk, settings, environment),
                 ),
             )
         )
@@ -153,7 +156,7 @@ async def running_bot(
         pagerduty = None
         if settings.pagerduty:
             pagerduty = await stack.enter_async_context(PagerDuty(settings.pagerduty))
-        courier = Courier(database, slack, pagerduty, settings.pagers)
+        courier = Courier(database, slack, pagerduty, settings.pagers, settings.github_issues)
         stack.push_async_callback(courier.finish)
 
         after_commits: tuple[background.Job, ...] = (
@@ -168,6 +171,12 @@ async def running_bot(
         loops.append(
             background.every(2, partial(digests.post, database, side.settings.announce_channel))
         )
+        looking_back = (
+            partial(reviewing.review_what_is_due, desk, directory, side.web_url),
+            partial(keeping.keep_what_is_due, desk, wiring.cases_folder(database)),
+        )
+        loops += [background.every(1, job) for job in looking_back]
+        await setup.note(desk)
         await stack.enter_async_context(background.running(*loops))
         await stack.enter_async_context(_upkeep(settings, database, sources))
         await stack.enter_async_context(clock.ticking())
@@ -183,6 +192,8 @@ def _showing(settings: Settings, side: SlackSide) -> showing.ShowingSettings:
         heads_ups=settings.heads_ups,
         actions=settings.actions,
         slack_url=side.web_url,
+        files_issues=settings.github_issues is not None,
+        timezone=settings.timezone,
     )
 
 

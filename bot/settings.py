@@ -9,6 +9,7 @@ from pydantic import AfterValidator, ValidationError, field_validator, model_val
 
 from actuation.grounds import Rules
 from actuation.settings import ActionSettings
+from backtests.record.settings import LearningSettings
 from bot import environment, settings_mistakes
 from bot.errors import UserError
 from bot.nightly_settings import NightlySettings
@@ -19,6 +20,7 @@ from incidents.retention_settings import RetentionSettings
 from incidents.service_settings import ServiceSettings
 from incidents.settings import AlertSettings
 from integrations.catalog import SourceSettings
+from integrations.github.issues import IssueSettings
 from integrations.http import HttpSettings
 from integrations.kubernetes.settings import ClusterSettings
 from integrations.model import ModelSettings
@@ -55,6 +57,8 @@ class Settings(SettingsModel):
     actions: ActionSettings = ActionSettings()
     redact: tuple[Redaction, ...] = ()
     explore: ExploreSettings = ExploreSettings()
+    learning: LearningSettings = LearningSettings()
+    github_issues: IssueSettings | None = None
     nightly: NightlySettings = NightlySettings()
     retention: RetentionSettings = RetentionSettings()
     timezone: ZoneInfo = ZoneInfo("UTC")
@@ -74,6 +78,12 @@ class Settings(SettingsModel):
                 raise ValueError(
                     f"alerts.routes[{place}].page is {route.page}; name one of pagers ({known})"
                 )
+        return self
+
+    @model_validator(mode="after")
+    def _critiques_have_somewhere_to_go(self) -> Self:
+        if self.learning.file_critiques and self.github_issues is None:
+            raise ValueError("learning.file_critiques needs github_issues")
         return self
 
     @model_validator(mode="after")

@@ -62,12 +62,21 @@ class Incident(Record):
     description: str | None = None  # their words
     reopened_by: str | None = None  # a Slack user; None if an alert reopened it
     split_from: int | None = None
+    noise_of: int | None = None  # the incident in which a person marked this alert as noise
     shared_outside: bool = False  # another organisation reads its channel
 
     @property
     def needs_a_person_to_resolve(self) -> bool:
         people = (self.lead, self.declared_by, self.reopened_by)
         return self.severity is Severity.SEV1 or any(people)
+
+    @property
+    def ended_at(self) -> datetime | None:
+        return self.mitigated_at or self.resolved_at
+
+    @property
+    def is_kept_quiet(self) -> bool:
+        return self.noise_of is not None and self.destination == "thread"
 
 
 async def find(

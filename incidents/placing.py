@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from incidents import firings, grouping, owners, redacting, relays, routes, service_names
+from incidents import firings, grouping, noise, owners, redacting, relays, routes, service_names
 from incidents import incident as incident_store
 from incidents.alerts import Alert, Redact
 from incidents.database import Connection
@@ -111,9 +111,10 @@ async def _open(
 ) -> int:
     owner, private = owners.owner_of(alert, settings.owners)
     head = incident_store.headed_by(alert) | {"owner": owner, "private": private}
-    return await incident_store.add(
-        connection, now, **head, severity=alert.severity, destination=destination
-    )
+    place = {"destination": destination}
+    if not private:  # a private incident has no thread to go to
+        place |= await noise.quiet_place(connection, alert, now)
+    return await incident_store.add(connection, now, **head, **place, severity=alert.severity)
 
 
 async def _join(
@@ -130,7 +131,7 @@ async def _join(
     values = {"cleared_at": None, **incident_store.calling_for_a_wave(incident, now)}
     if is_worse:
         values["severity"] = alert.severity
-    if destination == "channel":
+    if destination == "channel" and not await noise.is_the_same(connection, incident, alert):
         values["destination"] = "channel"
     if incident.status == "resolved":
         values |= incident_store.reopened(None, now)

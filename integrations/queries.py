@@ -30,6 +30,7 @@ class UsualQuery(Record):
     query: str
     language: Language = "promql"
     url: str | None = None
+    waits_seconds: float | None = None  # a rule's `for`
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -42,6 +42,10 @@ class Directory:
         )
         return not is_ours or any(map(person.get, _GUEST_FLAGS))
 
+    async def name_of(self, user: str) -> str | None:
+        found = await self._ask("users_info", user=user)
+        return (found["user"].get("real_name") or found["user"].get("name")) if found else None
+
     async def is_shared(self, channel: str) -> bool:
         """Whether another organisation reads it, or has been invited to."""
         found = await self._ask("conversations_info", channel=channel)

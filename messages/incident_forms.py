@@ -1,7 +1,4 @@
-"""The forms that declare an incident, set its severity, merge it and split it.
-
-Each field's block id is its name, and its action id is `ENTRY`.
-"""
+"""The forms that declare an incident, set its severity, merge it and split it."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,11 +6,10 @@ from incidents.alerts import Severity
 from incidents.firings import Firing
 from incidents.incident import Incident
 from incidents.service_map import Service
-from messages import blocks, card, mrkdwn, wording
+from messages import blocks, card, form_parts, mrkdwn, wording
 from messages.blocks import Block
 
 DECLARE, SEVERITY, MERGE, SPLIT = "declare", "set_severity", "merge", "split"
-ENTRY = "entry"
 MAX_CHOICES = 100  # in one of Slack's menus
 MAX_TITLE = 150
 MAX_KINDS = 50
@@ -34,13 +30,15 @@ def declare(
     title = wording.shorten(words, MAX_TITLE)
     is_cut = title != " ".join(words.split())
     content = [
-        _field("title", "What is wrong?", _text(MAX_TITLE, title, "Customers can't pay")),
-        _field("severity", "How bad is it?", _severities(Severity.SEV3)),
+        form_parts.field(
+            "title", "What is wrong?", form_parts.text_box(MAX_TITLE, title, "Customers can't pay")
+        ),
+        form_parts.field("severity", "How bad is it?", _severities(Severity.SEV3)),
         *_where(services),
-        _field(
+        form_parts.field(
             "description",
             "What have you seen?",
-            _text(3000, words[:3000] if is_cut else "", "Since when, and for whom")
+            form_parts.text_box(3000, words[:3000] if is_cut else "", "Since when, and for whom")
             | {"multiline": True},
             optional=True,
         ),
@@ -49,31 +47,45 @@ def declare(
         private = blocks.option("Make it private", "private")
         private["description"] = blocks.plain("Not announced. Only you and its owners are invited.")
         boxes = {"type": "checkboxes", "options": [private]}
-        content.append(_field("private", "Who sees it?", boxes, optional=True))
+        content.append(form_parts.field("private", "Who sees it?", boxes, optional=True))
     if already_open:
         lines = [f"• {card.place(each)}" for each in already_open[:_ALREADY_OPEN]]
         if (more := len(already_open) - _ALREADY_OPEN) > 0:
             lines.append(f"and {more:,} more")
         content.insert(0, blocks.context("Already open:", *lines))
-    return _form(DECLARE, "Declare an incident", "Declare", content)
+    return form_parts.form(DECLARE, "Declare an incident", "Declare", content)
 
 
 def _where(services: Mapping[str, Service]) -> list[Block]:
     if not services:
         return [
-            _field("service_name", "Which service?", _text(100), optional=True),
-            _field("environment", "Which environment?", _text(60, "", "production"), optional=True),
+            form_parts.field(
+                "service_name", "Which service?", form_parts.text_box(100), optional=True
+            ),
+            form_parts.field(
+                "environment",
+                "Which environment?",
+                form_parts.text_box(60, "", "production"),
+                optional=True,
+            ),
         ]
     options = [
         blocks.option(f"{each.name} ({each.scope})" if str(each.scope) else each.name, key)
         for key, each in services.items()
     ]
-    return [_field("service", "Which service?", _menu(options, "Not sure"), optional=True)]
+    return [
+        form_parts.field(
+            "service", "Which service?", form_parts.menu(options, "Not sure"), optional=True
+        )
+    ]
 
 
 def severity(incident: Incident) -> Block:
-    content = [_heading(incident), _field("severity", "Severity", _severities(incident.severity))]
-    return _form(SEVERITY, "Change the severity", "Change", content)
+    content = [
+        _heading(incident),
+        form_parts.field("severity", "Severity", _severities(incident.severity)),
+    ]
+    return form_parts.form(SEVERITY, "Change the severity", "Change", content)
 
 
 def merge(source: Incident, targets: Sequence[Incident]) -> Block:
@@ -82,12 +94,14 @@ def merge(source: Incident, targets: Sequence[Incident]) -> Block:
         chosen = {"initial_option": options[0]} if len(options) == 1 else {}
         choice: Block = {"type": "radio_buttons", "options": options, **chosen}
     else:
-        choice = _menu(options[:MAX_CHOICES], "Choose an incident")
+        choice = form_parts.menu(options[:MAX_CHOICES], "Choose an incident")
     consequence = (
         f"Incident {source.id} then closes for good, and its alerts move to the one you choose."
     )
-    content = [_heading(source), _field("target", "Merge it into", choice)]
-    return _form(MERGE, "Merge incidents", "Merge", [*content, blocks.section(consequence)])
+    content = [_heading(source), form_parts.field("target", "Merge it into", choice)]
+    return form_parts.form(
+        MERGE, "Merge incidents", "Merge", [*content, blocks.section(consequence)]
+    )
 
 
 def split(source: Incident, kinds: Mapping[str, Sequence[Firing]]) -> Block:
@@ -96,10 +110,12 @@ def split(source: Incident, kinds: Mapping[str, Sequence[Firing]]) -> Block:
     for start in range(0, len(options), _BOXES):
         boxes = {"type": "checkboxes", "options": options[start : start + _BOXES]}
         label = "More alerts" if start else "Move these to a new incident"
-        content.append(_field(f"alerts {start}", label, boxes, optional=len(options) > _BOXES))
+        content.append(
+            form_parts.field(f"alerts {start}", label, boxes, optional=len(options) > _BOXES)
+        )
     if (more := len(kinds) - MAX_KINDS) > 0:
         content.append(blocks.context(f"{more:,} more don't fit here, and stay where they are."))
-    return _form(SPLIT, "Split the incident", "Split", content)
+    return form_parts.form(SPLIT, "Split the incident", "Split", content)
 
 
 def _kind(key: str, firings: Sequence[Firing]) -> Block:
@@ -124,39 +140,4 @@ def _severities(initial: Severity) -> Block:
         "type": "radio_buttons",
         "options": list(options.values()),
         "initial_option": options[initial],
-    }
-
-
-def _text(longest: int, initial: str = "", example: str = "") -> Block:
-    element: Block = {"type": "plain_text_input", "max_length": longest}
-    element |= {"initial_value": initial} if initial else {}
-    return element | ({"placeholder": blocks.plain(example)} if example else {})
-
-
-def _menu(options: Sequence[Block], placeholder: str) -> Block:
-    return {
-        "type": "static_select",
-        "options": [*options],
-        "placeholder": blocks.plain(placeholder),
-    }
-
-
-def _field(name: str, label: str, element: Block, optional: bool = False) -> Block:
-    return {
-        "type": "input",
-        "block_id": name,
-        "label": blocks.plain(label),
-        "element": element | {"action_id": ENTRY},
-        "optional": optional,
-    }
-
-
-def _form(callback_id: str, title: str, submit: str, content: Sequence[Block]) -> Block:
-    return {
-        "type": "modal",
-        "callback_id": callback_id,
-        "title": blocks.plain(title),
-        "submit": blocks.plain(submit),
-        "close": blocks.plain("Cancel"),
-        "blocks": list(content),
     }

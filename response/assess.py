@@ -84,7 +84,7 @@ def conclude(
         alerts=inquiry.alerts,
         service=inquiry.service,
         diagnosis=diagnosis,
-        unread=_unread(inquiry, diagnosis),
+        unread=unread(inquiry, diagnosis),
         standing=standing or Standing(),
         rules=rules or Rules(),
     )
@@ -120,7 +120,7 @@ def conclude(
     return Outcome(diagnosis, assessment)
 
 
-def _unread(inquiry: Inquiry, diagnosis: Diagnosis) -> list[str]:
+def unread(inquiry: Inquiry, diagnosis: Diagnosis) -> list[str]:
     """A runbook or a dashboard that is missing is no reason to wake anyone."""
     telemetry = (ReadSignal, ReadLogs, ReadSpans)
     needed = {source.name for source in inquiry.sources if any(map(source.answers, telemetry))}

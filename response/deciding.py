@@ -1,7 +1,7 @@
 """Makes the decision for a live incident, and stores what follows from it at once."""
 
 from actuation.grounds import Rules
-from incidents import attempt_store, escalations, service_details
+from incidents import attempt_store, escalations, noise, service_details
 from incidents import incident as incident_store
 from incidents.alerts import Severity
 from incidents.assessment import Assessment
@@ -10,7 +10,7 @@ from incidents.diagnosis import Diagnosis
 from incidents.incident import Incident
 from incidents.standing import Standing
 from investigations.inquiry import Inquiry
-from response.assess import conclude
+from response.assess import conclude, unread
 
 
 async def decide(
@@ -29,6 +29,12 @@ async def decide(
     assessment = conclude(inquiry, diagnosis, rules, standing).assessment
     if incident.status == "open" and assessment.severity != incident.severity:
         await incident_store.update(connection, incident_id, severity=assessment.severity)
+    if incident.is_kept_quiet and incident.status == "open":
+        # With a source away, seeing no impact says nothing.
+        is_blind = incident.waves > 0 and bool(unread(inquiry, diagnosis))
+        if not (is_blind or await noise.shows_impact(connection, incident, diagnosis)):
+            return assessment
+        await incident_store.update(connection, incident_id, destination="channel")
     if assessment.escalation.page and not _can_wait(incident, assessment, diagnosis):
         reason = assessment.escalation.reason
         await escalations.call(connection, incident_id, assessment.severity, reason, inquiry.as_of)

@@ -26,6 +26,7 @@ from response.telling import (
     cards,
     invitations,
     joining,
+    looking_back,
     on_call,
     placement,
     reopening,
@@ -59,6 +60,7 @@ WITH_OR_WITHOUT_A_ROOM: tuple[Kind, ...] = (
     escalating.show,
     on_call.show,
     paging.pass_on,
+    looking_back.show,
 )
 
 _AT_A_TIME = 5  # alerts wait while this holds the write lock

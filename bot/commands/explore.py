@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.commands.options import Config, Json
+from bot.commands.running import at_the_desk, show
 from bot.errors import UserError
 
 if TYPE_CHECKING:
     from bot.settings import Settings
     from incidents.explorations import Exploration
     from incidents.memories import Guide
+    from response.desk import Desk
 
 
 def explore(
@@ -20,65 +22,48 @@ def explore(
     config: Config = None,
 ) -> None:
     """Run the nightly check of memories now: confirm, repair or forget each."""
-    import asyncio
-
-    from backtests.terminal import console, plain
-    from bot.settings import load_settings
-
-    found = asyncio.run(_explored(load_settings(config), last))
-    if as_json:
-        print(found.model_dump_json(indent=2, ensure_ascii=True))
-        return
-    for line in _lines(found):
-        console().print(plain(line), soft_wrap=True)
+    found = at_the_desk(config, _last_run if last else _explored)
+    show([found.model_dump_json(ensure_ascii=True)] if as_json else _lines(found))
 
 
 def guidance(as_json: Json = False, config: Config = None) -> None:
     """Print what the specialists are told about each source."""
-    import asyncio
     import json
 
-    from backtests.terminal import console, plain
-    from bot.settings import load_settings
-
-    guides = asyncio.run(_guides(load_settings(config)))
+    guides = at_the_desk(config, _guides)
     if as_json:
         print(json.dumps({"guides": [each.model_dump(mode="json") for each in guides]}, indent=2))
         return
     text = "\n\n".join(each.text for each in guides)
-    for line in text.splitlines() or ["No source holds metrics, logs or traces yet."]:
-        console().print(plain(line), soft_wrap=True)
+    show(text.splitlines() or ["No source holds metrics, logs or traces yet."])
 
 
-async def _explored(settings: "Settings", only_the_last: bool) -> "Exploration":
-    from bot import wiring
-    from bot.environment import load_environment
-    from incidents import explorations
+async def _explored(desk: "Desk", settings: "Settings") -> "Exploration":
     from response.memory import exploring
 
-    if not (settings.sources or only_the_last):
+    if not settings.sources:
         raise UserError("No source is set. Give the bot's own settings with --config.")
-    async with wiring.desk_of(settings, load_environment()) as desk:
-        if not only_the_last:
-            return await exploring.explore(desk, settings.explore, yields=False)
-        async with desk.database.read() as connection:
-            for found in await explorations.latest(connection, 1):
-                return found
+    return await exploring.explore(desk, settings.explore, yields=False)
+
+
+async def _last_run(desk: "Desk", settings: "Settings") -> "Exploration":
+    from incidents import explorations
+
+    async with desk.database.read() as connection:
+        for found in await explorations.latest(connection, 1):
+            return found
     raise UserError("Explore has not run yet. Leave out --last.")
 
 
-async def _guides(settings: "Settings") -> list["Guide"]:
+async def _guides(desk: "Desk", settings: "Settings") -> list["Guide"]:
     from datetime import UTC, datetime
 
-    from bot import wiring
-    from bot.environment import load_environment
     from incidents import guides
     from response.memory import onboarding
 
-    async with wiring.desk_of(settings, load_environment()) as desk:
-        await onboarding.onboard_the_new(desk.database, desk.sources)
-        async with desk.database.read() as connection:
-            found = [await guides.of(connection, it, datetime.now(UTC)) for it in settings.sources]
+    await onboarding.onboard_the_new(desk.database, desk.sources)
+    async with desk.database.read() as connection:
+        found = [await guides.of(connection, it, datetime.now(UTC)) for it in settings.sources]
     return [guide for guide in found if guide]
 
 

@@ -21,6 +21,7 @@ from handlers.slack import (
     heads_ups,
     home,
     joining,
+    looking_back,
     pausing,
     updates,
 )
@@ -36,6 +37,7 @@ HANDLERS = (
     heads_ups.register,
     home.register,
     joining.register,
+    looking_back.register,
     updates.register,
 )
 

@@ -12,7 +12,7 @@ from handlers.slack.calls import Call, Dialog, Outcome
 from handlers.slack.kit import Kit
 from incidents import incident as incident_store
 from messages.blocks import Block
-from messages.incident_forms import ENTRY
+from messages.form_parts import ENTRY
 from messages.permissions import Right
 
 # By field: its text, its option's value, or the values that were ticked, with spaces between.

@@ -56,7 +56,7 @@ class Api:
         try:
             reply = await self._http.request("GET", path, params=params)
         except StatusError as error:
-            if error.reply is None or (pause := _pause(error.reply)) is None:
+            if error.reply is None or (pause := pause_asked_for(error.reply)) is None:
                 raise
             self._paused_until = time.monotonic() + min(max(pause, 1), _LONGEST_PAUSE)
             raise self._throttled() from None
@@ -73,7 +73,7 @@ class Api:
         return StatusError(f"is limiting requests, and will be asked again in {wait}", 429)
 
 
-def _pause(reply: Reply) -> float | None:
+def pause_asked_for(reply: Reply) -> float | None:
     """The seconds to wait. None where the refusal is not about the rate."""
     headers = reply.headers
     if reply.status not in (403, 429):

@@ -19,6 +19,9 @@ def _name(text: str) -> str:
     return text.removesuffix(".git")
 
 
+RepositoryName = Annotated[str, AfterValidator(_name)]
+
+
 def _name_or_owner(text: str) -> str:
     return text if re.fullmatch(r"[\w-]+/\*", text, re.ASCII) else _name(text)
 
@@ -26,7 +29,7 @@ def _name_or_owner(text: str) -> str:
 class Code(SettingsModel):
     """Where one service's code is. `acme/shop` alone is short for `repository: acme/shop`."""
 
-    repository: Annotated[str, AfterValidator(_name)]
+    repository: RepositoryName
     path: str = ""  # its folder, in a repository that holds several services
     tag: str = "{version}"  # the git tag of a version
 

@@ -36,7 +36,13 @@ async def list_metric_names(api: Api, question: ListMetricNames) -> Answer[Label
 
 async def list_rules(api: Api, question: ListUsualQueries) -> Answer[UsualQuery]:
     found = [
-        UsualQuery(kind="alert rule", title=rule["name"], place=rule["group"], query=rule["query"])
+        UsualQuery(
+            kind="alert rule",
+            title=rule["name"],
+            place=rule["group"],
+            query=rule["query"],
+            waits_seconds=rule.get("duration"),
+        )
         for rule in await _rules(api)
     ]
     return Answer(found, query="alerting rules")

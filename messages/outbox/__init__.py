@@ -1,4 +1,4 @@
-"""The one way out to Slack and PagerDuty.
+"""The one way out to Slack, PagerDuty and GitHub's issues.
 
 Callers `put` what should be there, under a key, in their own transaction. The courier makes it so.
 A message that is put again is edited in place, so an outage ends with each message's latest
@@ -13,8 +13,10 @@ from messages.outbox.writes import (
     Archive,
     Channel,
     Direct,
+    Document,
     Graph,
     Invitation,
+    Issue,
     Message,
     OnCall,
     Page,
@@ -33,9 +35,11 @@ __all__ = [
     "Archive",
     "Channel",
     "Direct",
+    "Document",
     "Entry",
     "Graph",
     "Invitation",
+    "Issue",
     "Message",
     "OnCall",
     "Outbox",

@@ -1,4 +1,4 @@
-"""Takes entries from the outbox to Slack or PagerDuty: claim, send, record."""
+"""Takes entries from the outbox to where they go: claim, send, record."""
 
 import asyncio
 import logging
@@ -10,6 +10,13 @@ import sqlalchemy as sa
 from incidents import incident as incident_store
 from incidents.database import Connection, Database
 from incidents.tables import outbox
+from integrations.github.issues import (
+    GitHubBusy,
+    GitHubRefused,
+    GitHubUnavailable,
+    IssueSettings,
+    file_once,
+)
 from integrations.pagerduty import PagerDuty, PagerDutyBusy, PagerDutyRefused, PagerDutyUnavailable
 from integrations.pagers import Pagers
 from integrations.slack import Slack, SlackBusy, SlackRefused, SlackUnavailable
@@ -19,6 +26,7 @@ from messages.outbox.writes import (
     PAGERDUTY_LANES,
     WORTH_TELLING,
     Archive,
+    Issue,
     Message,
     Page,
     PageStatus,
@@ -40,7 +48,9 @@ class Courier:
         slack: Slack,
         pagerduty: PagerDuty | None = None,
         pagers: Pagers | None = None,
+        issues: IssueSettings | None = None,
     ) -> None:
+        self._issues = issues
         self._database = database
         self._slack = slack
         self._sending: dict[int, asyncio.Task[None]] = {}
@@ -105,6 +115,14 @@ class Courier:
             del self._sending[entry.id]
             self._calling_pagerduty.discard(entry.id)
 
+    async def _send(self, entry: Entry) -> str | None:
+        if not isinstance(issue := entry.write, Issue):
+            return await send(self._slack, self._pagerduty, self._pagers, self._database, entry)
+        if self._issues is None:
+            raise GitHubRefused("is no longer in the settings")
+        content = (issue.title, issue.body, issue.owners)
+        return await file_once(self._issues, *content, entry.nonce, entry.in_doubt_since)
+
     async def _attempt(self, entry: Entry) -> dict[str, Any]:
         """The row's new values."""
         settled = {"in_doubt_since": None, "failures": 0, **_wait(0)}
@@ -112,14 +130,12 @@ class Courier:
         failed_again = {"failures": entry.failures + 1}
         try:
             async with asyncio.timeout(SENDING_SECONDS):
-                result = await send(
-                    self._slack, self._pagerduty, self._pagers, self._database, entry
-                )
-        except (SlackBusy, PagerDutyBusy) as busy:
+                result = await self._send(entry)
+        except (SlackBusy, PagerDutyBusy, GitHubBusy) as busy:
             return not_tried | _wait(busy.seconds)
         except ImageNotReady:
             return not_tried | failed_again | _wait(0.2 * 1.6**entry.failures)
-        except (SlackUnavailable, PagerDutyUnavailable, TimeoutError) as error:
+        except (SlackUnavailable, PagerDutyUnavailable, GitHubUnavailable, TimeoutError) as error:
             log.warning("Will try %s again: %s", entry.name, error)
             # The first pause lets a call that Slack is still working on show in its history.
             return failed_again | _wait(min(2 ** (min(entry.failures, 5) + 1), 30))
@@ -129,6 +145,9 @@ class Courier:
         except PagerDutyRefused as refusal:
             log.error("Gave up %s: PagerDuty %s", entry.name, refusal)
             return settled | {"state": "failed", "error": str(refusal)}
+        except GitHubRefused as refusal:
+            log.error("Gave up %s: GitHub %s", entry.name, refusal)
+            return settled | not_tried | {"state": "failed", "error": str(refusal)}
         done = settled | {"state": "done", "result": result, "error": None}
         # Once a message has its place, a slow edit must not hold up the messages after it.
         return done | {"lane": entry.nonce} if isinstance(entry.write, Message) else done

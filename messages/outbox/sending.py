@@ -8,12 +8,13 @@ from incidents.database import Database
 from integrations.pagerduty import PagerDuty, PagerDutyRefused
 from integrations.pagers import Pagers
 from integrations.slack import Slack, SlackRefused
-from messages.outbox import channels, paging
+from messages.outbox import channels, documents, paging
 from messages.outbox.entries import Entry
 from messages.outbox.writes import (
     Archive,
     Channel,
     Direct,
+    Document,
     Graph,
     Invitation,
     Message,
@@ -59,6 +60,8 @@ async def send(
                 "files_upload_v2", file=png, filename="graph.png", title=write.title
             )
             return str(upload["file"]["id"])
+        case Document():
+            await documents.share(slack, database, write, entry)
         case Whisper():
             # It shows in no history, so one that is in doubt can't be looked for.
             if entry.in_doubt_since is None:

@@ -121,6 +121,26 @@ class PageNote(Record):
     text: str
 
 
+class Document(Record):
+    """A text file in a thread, with the incident's graphs that it shows."""
+
+    kind: Literal["document"] = "document"
+    channel: str
+    thread_ts: str
+    name: str
+    text: str
+    graphs: dict[str, str] = {}  # keys, by file name
+
+
+class Issue(Record):
+    """Its result is its address on GitHub."""
+
+    kind: Literal["issue"] = "issue"
+    title: str
+    body: str
+    owners: tuple[str, ...] = ()  # Slack users
+
+
 Write = Annotated[
     Channel
     | Sharing
@@ -135,6 +155,8 @@ Write = Annotated[
     | OnCall
     | PageStatus
     | Page
-    | PageNote,
+    | PageNote
+    | Document
+    | Issue,
     Field(discriminator="kind"),
 ]

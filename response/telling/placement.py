@@ -31,6 +31,14 @@ async def room_for(outbox: Outbox, shown: Card, now: datetime, settings: Showing
         room = replace(room, readers=readers)
         if announce_channel:
             await _announce(outbox, shown, announce_channel, room.channel_id, now, settings)
+    elif (
+        room is None
+        and incident.noise_of
+        and incident.channel_id
+        and not outbox.get("announcement")
+    ):
+        readers = await sharing.readers(outbox, incident.channel_id, now, settings)
+        room = Room(incident.channel_id, incident.thread_ts, CARD_IN_THREAD, readers)
     elif room is None and announce_channel and not incident.private:
         room = await _announce(outbox, shown, announce_channel, None, now, settings)
     elif room is None:
@@ -103,6 +111,8 @@ async def _announce(
         channel_id = known.write.channel  # it stays where it is if the setting changes
     readers = await sharing.readers(outbox, channel_id, now, settings)
     pointer = f"<#{own_channel}>" if own_channel else "Details in the thread."
+    if shown.incident.is_kept_quiet:
+        pointer = "A person marked this alert as noise, so it comes back in this thread."
     text = f"{card.notification(sharing.as_read_by(readers, shown))} {pointer}"
     message = Message(channel=channel_id, text=text, blocks=[blocks.section(text)])
     entry = await outbox.put("announcement", message)

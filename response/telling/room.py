@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from typing import Literal
 
 from actuation.settings import ActionSettings
@@ -54,6 +54,8 @@ class ShowingSettings:
     heads_ups: GateSettings = field(default_factory=GateSettings)
     actions: ActionSettings = field(default_factory=ActionSettings)
     slack_url: str = "https://slack.com"  # where people's browsers open the workspace
+    files_issues: bool = False
+    timezone: tzinfo = UTC
 
     def owner_of(self, incident: Incident) -> Owner:
         """With what the owner leaves out filled in. Its name may have left the settings."""

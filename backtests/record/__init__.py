@@ -1,0 +1,1 @@
+"""Midwatch's record on a team's own incidents, and what is done with it."""

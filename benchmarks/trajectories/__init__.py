@@ -1,0 +1,1 @@
+"""Labelled conversations, and how well trajectories are read from them."""

@@ -1,0 +1,150 @@
+"""`midwatch postmortem`, `scorecard`, `evaluate` and `trajectories`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from bot.commands.options import Config, Json
+from bot.commands.running import at_the_desk, show
+from bot.errors import UserError
+
+if TYPE_CHECKING:
+    from bot.settings import Settings
+    from response.desk import Desk
+
+
+def postmortem(
+    incident_id: Annotated[str, typer.Argument(metavar="ID", help="The incident's number.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also write it there, with its graphs.")
+    ] = None,
+    as_json: Json = False,
+    config: Config = None,
+) -> None:
+    """Print an incident's postmortem draft, as Markdown."""
+    import sys
+
+    from backtests.terminal import console
+    from incidents import graph_store, reviews
+    from incidents import incident as incident_store
+    from incidents.postmortem import Postmortem
+    from investigations.review.postmortem import draft
+    from messages import postmortem_text
+    from response.review import reviewing
+
+    async def drafted(
+        desk: "Desk", settings: "Settings"
+    ) -> tuple[Postmortem, str, dict[str, bytes]]:
+        async with desk.database.read() as connection:
+            if (incident := await incident_store.named(connection, incident_id)) is None:
+                raise UserError(
+                    f"There is no incident {incident_id}. GET /api/incidents lists them."
+                )
+            known = (await reviews.get(connection, incident.id)).postmortem
+        # The bot's own draft knows where Slack is, and its people's names.
+        slack_url = (
+            known.url.partition("/archives/")[0] if known and known.url else "https://slack.com"
+        )
+        items = known.action_items if known else ()
+        names = {it.owner: it.owner_name for it in items if it.owner and it.owner_name}
+        dossier = await reviewing.traced(desk, incident.id, slack_url)
+        assert dossier
+        found = draft(dossier, slack_url, names)
+        async with desk.database.read() as connection:
+            graphs = {
+                name: await graph_store.png(connection, incident.id, key)
+                for name, key in postmortem_text.graph_files(found).items()
+                if await graph_store.has(connection, incident.id, key)
+            }
+        return found, postmortem_text.render(found, settings.timezone), graphs
+
+    found, text, graphs = at_the_desk(config, drafted)
+    if out:
+        _write(out, graphs | {f"postmortem-{found.incident_id}.md": text.encode()})
+    console()
+    print(found.model_dump_json(indent=2, ensure_ascii=True) if as_json else text.rstrip())
+    if graphs and not out and sys.stderr.isatty():
+        print("Add --out DIR to get its graphs too.", file=sys.stderr)
+
+
+def scorecard(as_json: Json = False, config: Config = None) -> None:
+    """How often Midwatch has been right on your own incidents."""
+    from datetime import UTC, datetime
+
+    from backtests.record import scorecard_lines
+    from backtests.record.scorecard import Scorecard, draw_up
+
+    async def drawn_up(desk: "Desk", settings: "Settings") -> tuple[Scorecard, str]:
+        async with desk.database.read() as connection:
+            return await draw_up(connection, datetime.now(UTC)), desk.timezone
+
+    card, zone = at_the_desk(config, drawn_up)
+    if as_json:
+        print(card.model_dump_json(indent=2, ensure_ascii=True))
+        return
+    for title, lines in scorecard_lines.sections(card, zone):
+        show([title, *(f"  {line}" for line in lines)])
+
+
+def evaluate(as_json: Json = False, config: Config = None) -> None:
+    """Run the nightly evaluation now: replay recent incidents, and grade each."""
+    import json
+    from datetime import datetime
+
+    from backtests.record import evaluation
+    from bot import wiring
+    from incidents.evaluations import Evaluation
+
+    async def graded(desk: "Desk", settings: "Settings") -> list[Evaluation]:
+        bench = evaluation.Bench(desk, settings.learning, wiring.cases_folder(desk.database))
+        return await evaluation.evaluate(bench, datetime.now(settings.timezone).date())
+
+    found = at_the_desk(config, graded)
+    if as_json:
+        print(json.dumps({"evaluations": [it.model_dump(mode="json") for it in found]}, indent=2))
+        return
+    for each in found:
+        fix = {True: "right", False: "wrong", None: "unknown"}[each.mitigation_is_right]
+        path = "–" if each.path is None else each.path
+        show(
+            [
+                (
+                    f"Incident {each.incident_id} ({each.tier}): hypothesis "
+                    f"{each.hypothesis}, path {path}, fix {fix}"
+                )
+            ]
+        )
+        show([f"  {each.critique.fault}", f"  {each.critique.fix}"] if each.critique else ())
+    show(["No recent incident has a label to be graded by."] * (not found))
+
+
+def trajectories(
+    tier: Annotated[
+        Literal["bronze", "silver", "gold"], typer.Option(help="The lowest tier of label to take.")
+    ] = "silver",
+    config: Config = None,
+) -> None:
+    """Print labelled trajectories as redacted JSON Lines, for tuning a model."""
+    from functools import partial
+
+    from backtests.record import exporting
+    from integrations.redaction import redact
+
+    async def printed(desk: "Desk", settings: "Settings") -> None:
+        async with desk.database.read() as connection:
+            async for line in exporting.lines(
+                connection, tier, partial(redact, extra=settings.redact)
+            ):
+                print(line)
+
+    at_the_desk(config, printed)
+
+
+def _write(folder: Path, files: dict[str, bytes]) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
+    except OSError as error:
+        raise UserError(f"{folder} can't be written: {error.strerror}.") from None

@@ -1,0 +1,1 @@
+"""Looking back on an incident: its trajectory, its labels and its postmortem."""
