@@ -29,6 +29,10 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def exact_length(span: timedelta) -> str:
+    return f"{span.total_seconds():.0f} s" if span < timedelta(seconds=90) else length(span)
+
+
 def length(span: timedelta) -> str:
     minutes = span.total_seconds() / 60
     for unit, size in (("month", 43_830), ("day", 1440), ("hour", 60)):

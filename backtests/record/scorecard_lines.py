@@ -92,6 +92,4 @@ def _short(value: Rate | str | None) -> str:
 
 
 def _length(seconds: float | None) -> str | None:
-    if seconds is None:
-        return None
-    return f"{seconds:.0f} s" if seconds < 90 else wording.length(timedelta(seconds=seconds))
+    return None if seconds is None else wording.exact_length(timedelta(seconds=seconds))

@@ -68,9 +68,11 @@ def _impact(dossier: Dossier, was_right: bool) -> Iterator[Fact]:
     affected |= set(filter(None, [incident.service]))
     yield Fact(name="Severity", text=incident.severity)
     yield Fact(name="At its worst", text=worst and worst.impact)
-    lasted = end and f"{wording.length(end - start)}, from {since} to recovery"
+    lasted = end and f"{wording.exact_length(end - start)}, from {since} to recovery"
     yield Fact(name="Lasted", text=lasted)
-    yield Fact(name="Time to alert", text=onset and wording.length(dossier.alerted_at - start))
+    yield Fact(
+        name="Time to alert", text=onset and wording.exact_length(dossier.alerted_at - start)
+    )
     yield Fact(name="Services", text=wording.listed(sorted(affected), 10) or None)
     if place := str(incident.scope):
         yield Fact(name="Where", text=place)

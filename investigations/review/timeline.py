@@ -35,7 +35,8 @@ def _told(step: Step) -> str:
     if step.origin.kind == "chat":
         return f"{_SAID[step.kind]}: “{step.text}”"
     if step.origin.kind == "change":
-        return f"Change to {step.text}"
+        is_named = step.mitigation and not step.mitigation.words
+        return f"Change to {step.text}" + f" ({step.mitigation})" * bool(is_named)
     how = "Midwatch, with a responder's approval" if step.by else "Midwatch"
     return f"{how}: {step.text}.{_EFFECT[step.helped]}"
 
@@ -45,7 +46,9 @@ def _prelude(dossier: Dossier) -> Iterator[Happening]:
     if not (hypothesis and label and label.service == hypothesis.service):
         return
     if change := hypothesis.change:
-        text = f"Change to {change.service}: {change.summary}"
+        text = f"Change to {change.service}: {change.summary}" + f" ({change.version})" * bool(
+            change.version
+        )
         yield Happening(at=change.at, text=text, url=change.url)
     if hypothesis.onset:
         yield Happening(at=hypothesis.onset, text=f"The first signs showed in {hypothesis.service}")

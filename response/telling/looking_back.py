@@ -74,7 +74,7 @@ async def _offer(
     outbox: Outbox, incident: Incident, review: Review, history: list[Label], room: Room
 ) -> None:
     """One message, edited in place however often the incident comes back."""
-    since = incident.reopened_at or incident.opened_at
+    since = incident.ended_at or incident.opened_at
     # A person's word from before it came back may no longer be the whole story.
     label = standing([each for each in history if each.tier != "gold" or each.at >= since])
     is_current = incident.ended_at and review.reviewed_at and review.reviewed_at >= since

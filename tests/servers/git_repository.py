@@ -16,6 +16,8 @@ class Repository:
     def __init__(self, folder, name):
         self.folder, self.name = folder, name
         self.pulls = {}  # by commit
+        self.issues = []
+        self.collaborators = {"developer"}
         self.deployments = []  # oldest first, each with its "statuses"
         self._ids = count(1001)
         folder.mkdir(parents=True)

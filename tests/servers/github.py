@@ -1,4 +1,4 @@
-"""GitHub Enterprise's REST API, as far as Midwatch reads it, over real git repositories."""
+"""GitHub Enterprise's REST API, as far as Midwatch uses it, over real git repositories."""
 
 import json
 import re
@@ -8,15 +8,11 @@ from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from tests.servers.git_repository import Repository
+from tests.servers.github_writes import WRITES, Refusal
 from tests.servers.loopback import serving
 
 TOKEN = "test-token"
 _REPOSITORY = re.compile(r"/api/v3/repos/([^/]+/[^/]+)(/.*)?")
-
-
-class Refusal(Exception):
-    def __init__(self, status, message, headers=None):
-        self.reply = status, {"message": message, "status": str(status)}, headers or {}
 
 
 class GitHub:
@@ -26,6 +22,7 @@ class GitHub:
         self.requests = []  # (path, params)
         self.refusal = None  # the Refusal that every request gets
         self.forbidden = set()  # endpoints that the token has no permission for: "pulls"
+        self.lost_replies = 0  # so many writes are made, and answered with an error
         self.hanging = False
         self.closing = threading.Event()
         self._repositories = {}
@@ -37,18 +34,19 @@ class GitHub:
     def settings(self, **more):
         return {"kind": "github", "url": self.url, "bearer_token": TOKEN, **more}
 
-    def respond(self, target, headers):
+    def respond(self, target, headers, body=None):
+        """With a body, it is a POST."""
         url = urlsplit(target)
         path, params = unquote(url.path), dict(parse_qsl(url.query))
         self.requests.append((path, params))
         if self.hanging:
             self.closing.wait(30)
         try:
-            return self._route(path, params, headers)
+            return self._route(path, params, headers, body)
         except Refusal as refusal:
             return refusal.reply
 
-    def _route(self, path, params, headers):
+    def _route(self, path, params, headers, body):
         if self.refusal:
             raise self.refusal
         if not headers.get("User-Agent"):
@@ -61,7 +59,14 @@ class GitHub:
         parts = _REPOSITORY.fullmatch(path)
         repository = parts and self._repositories.get(parts[1].casefold())
         if repository and "Authorization" in headers:  # a private repository hides from strangers
-            for pattern, endpoint, known in _ROUTES:
+            for pattern, endpoint in WRITES if body is not None else ():
+                if re.fullmatch(pattern, parts[2] or ""):
+                    made = endpoint(repository, body, f"{self.web}/{repository.name}")
+                    if self.lost_replies:
+                        self.lost_replies -= 1
+                        raise Refusal(502, "Bad Gateway")
+                    return 201, made, {}
+            for pattern, endpoint, known in _ROUTES if body is None else ():
                 if found := re.fullmatch(pattern, parts[2] or ""):
                     if endpoint.__name__.lstrip("_") in self.forbidden:
                         raise Refusal(403, "Resource not accessible by personal access token")
@@ -134,7 +139,14 @@ def _statuses(repository, params, page, number):
     raise Refusal(404, "Not Found")
 
 
+def _issues(repository, params, page):
+    return page.of(
+        [each for each in repository.issues[::-1] if each["updated_at"] >= params.get("since", "")]
+    )
+
+
 _ROUTES = (
+    ("/issues", _issues, ("state", "since")),
     ("", _about, ()),
     (r"/compare/(.+)\.\.\.(.+)", _compare, ()),
     ("/commits", _commits, ("sha", "path")),
@@ -149,8 +161,11 @@ def github(folder):
     service = GitHub(folder)
 
     class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            status, body, headers = service.respond(self.path, self.headers)
+        def do_POST(self):
+            self.do_GET(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+
+        def do_GET(self, sent=None):
+            status, body, headers = service.respond(self.path, self.headers, sent)
             content = json.dumps(body).encode()
             with suppress(ConnectionError):
                 self.send_response(status)
