@@ -35,7 +35,7 @@ def sections(card: Scorecard, zone: str) -> list[tuple[str, list[str]]]:
     )
     found = {
         f"The last 4 weeks: {wording.counted(latest.incidents, 'incident')}": [
-            f"Labels: {tiers}",
+            f"Labels: {tiers}" + ". Bronze ones flatter Midwatch" * ("bronze" in latest.labels),
             row("Right cause", lambda it: it.diagnosis),
             row("Proposed actions that were the fix", lambda it: it.action_precision),
             row("Fixes that it had proposed", lambda it: it.action_recall),

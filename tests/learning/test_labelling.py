@@ -7,6 +7,9 @@ from datetime import UTC, datetime
 from markdown_it import MarkdownIt
 
 from backtests.record import exporting, sampling
+from bot import nightly
+from bot.clock import Night
+from bot.settings import Settings
 from incidents import label_store
 from integrations.redaction import redact
 from tests.alerting import alert
@@ -215,3 +218,15 @@ async def test_noise_comes_back_in_one_thread_until_it_is_worse(phone, shift):
     await shift.deliver(alert("Down", service="checkout"))
     await shift.settle()
     assert len(shift.slack.created_channels()) == 2
+
+
+async def test_the_nightly_and_weekly_jobs_run_on_a_reviewed_incident(phone, shift, database):
+    await ended(phone, "restarted payments")
+    settings = Settings(slack={"announce_channel": shift.slack.announce_channel})
+
+    for job in nightly.jobs(settings):
+        await job.run(Night(datetime.now(UTC).date(), desk_of(database), settings, None))
+    await shift.settle()
+
+    assert saying(shift, "Weekly review", ANNOUNCE)
+    assert "Nightly replays" in await phone.types("scorecard")

@@ -43,9 +43,7 @@ def test_the_interval_covers_the_true_precision_about_95_times_in_100(precision,
     runs = [twelve_weeks(random, precision, a_week) for _ in range(RUNS)]
 
     covered = fmean(each.low <= precision <= each.high for each, _ in runs)
-    print(
-        precision, a_week, covered, fmean(it.share for it, _ in runs), fmean(it for _, it in runs)
-    )
+    print(f"Covered {covered:.1%}; observed precision {fmean(it for _, it in runs):.0%}")
     assert 0.92 <= covered <= 0.99
     assert fmean(each.share for each, _ in runs) == pytest.approx(precision, abs=0.015)
 
