@@ -14,7 +14,7 @@ from incidents import label_store
 from integrations.redaction import redact
 from tests.alerting import alert
 from tests.handlers.commands.phone import ANNOUNCE, Phone
-from tests.learning.conftest import reviewed, saying
+from tests.learning.conftest import desk_of, reviewed, saying
 from tests.response.telling.shift import CHECKOUT
 from tests.servers.messages_api import messages_api
 
