@@ -25,6 +25,7 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.engine $(CASES)
 	$(BIN)/python -m benchmarks.logs
 	$(BIN)/python -m benchmarks.memories
+	$(BIN)/python -m benchmarks.dashboard
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Midwatch needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -19,6 +19,7 @@ from bot.commands.purge import purge
 from bot.commands.replay import replay
 from bot.commands.serve import serve
 from bot.commands.skills import skills
+from bot.commands.terminal import act, ask, incidents, investigate, mcp, show
 from bot.errors import UserError
 
 COMMANDS = (
@@ -30,6 +31,12 @@ COMMANDS = (
     backtest,
     export,
     explore,
+    investigate,
+    ask,
+    incidents,
+    show,
+    act,
+    mcp,
     guidance,
     postmortem,
     scorecard,
@@ -45,7 +52,6 @@ YOUNG_OBJECTS = 20_000
 app = typer.Typer(
     help="Midwatch: a self-hosted AI SRE that lives in Slack.",
     no_args_is_help=True,
-    add_completion=False,
     pretty_exceptions_enable=False,
 )
 for command in COMMANDS:

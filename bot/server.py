@@ -16,8 +16,13 @@ from bot.settings import Settings
 from bot.slack_side import SlackSide
 from bot.worker import Worker
 from handlers import access, actions_api, api, memory_api, web, webhooks
+from handlers.agent_doors import AgentDoors
+from handlers.callers import Callers
+from handlers.dashboard.routes import Dashboard
+from handlers.operations import Session
 from handlers.slack import app as slack_app
 from handlers.slack.kit import Kit
+from handlers.tickets import Tickets
 from incidents.database import Database
 from incidents.intake import Intake
 from integrations.http import HttpClient
@@ -108,19 +113,26 @@ async def running_bot(
         await mapping.state_settings(database, settings.services, sources)
         intake = Intake(database, settings.alerts)
         await stack.enter_async_context(background.running(intake.run()))
-        bolt = slack_app.bolt_app(
-            Kit(
-                database=database,
-                slack=slack,
-                directory=directory,
-                desk=desk,
-                guard=guard,
-                settings=side.settings,
-                alerts=settings.alerts,
-                redact=settings.redact,
-            )
+        tickets = Tickets(side.bot_token, settings.public_url)
+        kit = Kit(
+            database=database,
+            slack=slack,
+            directory=directory,
+            desk=desk,
+            guard=guard,
+            settings=side.settings,
+            alerts=settings.alerts,
+            redact=settings.redact,
+            tickets=tickets,
         )
+        bolt = slack_app.bolt_app(kit)
+        callers = Callers(environment.midwatch_api_token, settings.agents)
+        session_for = partial(Session, desk, guard, settings.alerts, settings.redact)
+        doors = AgentDoors(callers, session_for, settings.public_url)
+        stack.push_async_callback(doors.aclose)
         routers = [
+            doors.router,
+            Dashboard(kit, tickets, environment.midwatch_api_token, side.web_url).router,
             webhooks.routes(
                 database,
                 intake,
@@ -130,8 +142,11 @@ async def running_bot(
             ),
             api.routes(
                 database,
-                environment.midwatch_api_token,
-                [actions_api.routes(guard, settings.redact), memory_api.routes(database)],
+                callers,
+                [
+                    actions_api.routes(guard, settings.redact, settings.agents),
+                    memory_api.routes(database),
+                ],
             ),
         ]
         if side.app_token:
@@ -194,6 +209,7 @@ def _showing(settings: Settings, side: SlackSide) -> showing.ShowingSettings:
         slack_url=side.web_url,
         files_issues=settings.github_issues is not None,
         timezone=settings.timezone,
+        public_url=settings.public_url,
     )
 
 

@@ -15,13 +15,14 @@ from bot.errors import UserError
 from bot.nightly_settings import NightlySettings
 from bot.yaml_file import read_yaml
 from gates.settings import GateSettings
+from handlers.settings import AgentName, AgentSettings
 from incidents.record import SettingsModel
 from incidents.retention_settings import RetentionSettings
 from incidents.service_settings import ServiceSettings
 from incidents.settings import AlertSettings
 from integrations.catalog import SourceSettings
 from integrations.github.issues import IssueSettings
-from integrations.http import HttpSettings
+from integrations.http import BaseUrl, HttpSettings
 from integrations.kubernetes.settings import ClusterSettings
 from integrations.model import ModelSettings
 from integrations.pagerduty import PagerDutySettings
@@ -55,6 +56,8 @@ class Settings(SettingsModel):
     heads_ups: GateSettings = GateSettings()
     services: dict[str, ServiceSettings] = {}
     actions: ActionSettings = ActionSettings()
+    agents: dict[AgentName, AgentSettings] = {}
+    public_url: BaseUrl | None = None  # where people's browsers reach `serve`
     redact: tuple[Redaction, ...] = ()
     explore: ExploreSettings = ExploreSettings()
     learning: LearningSettings = LearningSettings()
@@ -69,6 +72,15 @@ class Settings(SettingsModel):
         if taken := sources.keys() & _OWN_SOURCES:
             raise ValueError(f"the name {min(taken)} is Midwatch's own; choose another")
         return sources
+
+    @field_validator("agents")
+    @classmethod
+    def _agents_are_distinct(cls, agents: dict[str, AgentSettings]) -> dict[str, AgentSettings]:
+        if "api" in agents:
+            raise ValueError("the name api is that of MIDWATCH_API_TOKEN; choose another")
+        if len({each.token for each in agents.values()}) < len(agents):
+            raise ValueError("two have the same token; give each its own")
+        return agents
 
     @model_validator(mode="after")
     def _routes_name_pagers(self) -> Self:

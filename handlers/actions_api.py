@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Request
@@ -10,10 +10,9 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from actuation.guard import Guard
-from handlers import access
+from handlers import access, callers, views
 from incidents import attempt_store, plans
 from incidents import incident as incident_store
-from incidents.attempts import Attempt
 from integrations import redaction
 
 MOST_BYTES = 8 * 2**10
@@ -31,8 +30,10 @@ class _Asked(BaseModel):
     agent: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]{1,60}$")] = "api"
 
 
-def routes(guard: Guard, patterns: Sequence[re.Pattern[str]]) -> APIRouter:
-    """To be included in a router that authenticates."""
+def routes(
+    guard: Guard, patterns: Sequence[re.Pattern[str]], named: Collection[str] = ()
+) -> APIRouter:
+    """To be included in a router that authenticates. `named` agents have their own tokens."""
     router, database = APIRouter(), guard.post.database
 
     async def number_of(incident_id: str) -> int:
@@ -46,12 +47,14 @@ def routes(guard: Guard, patterns: Sequence[re.Pattern[str]]) -> APIRouter:
         number = await number_of(incident_id)
         async with database.read() as connection:
             attempts = await attempt_store.of_incident(connection, number)
-        return {"actions": list(map(_shown, attempts)), "offers": await guard.offers(number)}
+        return {"actions": list(map(views.attempt, attempts)), "offers": await guard.offers(number)}
 
     @router.post("/incidents/{incident_id}/actions")
     async def ask(incident_id: str, request: Request) -> JSONResponse:
         asked = _read((await access.delivery_of(request)).body)
-        by = plans.Principal(kind="agent", name=asked.agent)
+        by = request.state.caller.principal
+        if by.name == callers.API and asked.agent not in named:
+            by = plans.Principal(kind="agent", name=asked.agent)
         reason = redaction.redact(asked.reason, patterns)
         answer = await guard.request(
             await number_of(incident_id),
@@ -60,7 +63,7 @@ def routes(guard: Guard, patterns: Sequence[re.Pattern[str]]) -> APIRouter:
         if answer.refusal or answer.attempt is None:
             status = _STATUS.get(answer.refusal or "", _CONFLICT)
             return JSONResponse({"error": answer.text, "refusal": answer.refusal}, status)
-        return JSONResponse(_shown(answer.attempt) | {"message": answer.text}, 202)
+        return JSONResponse(views.attempt(answer.attempt) | {"message": answer.text}, 202)
 
     return router
 
@@ -77,16 +80,3 @@ def _read(body: bytes) -> _Asked:
     except ValueError:
         raise HTTPException(400, "body: send plain JSON in UTF-8") from None
     return asked
-
-
-def _shown(attempt: Attempt) -> dict[str, Any]:
-    fields = {"id", "state", "note", "risk", "automatic", "asked_at", "expires_at", "decided_by"}
-    asked, plan = attempt.request, attempt.plan
-    described = {"summary", "diff", "blast_radius", "undo", "reversible", "warnings"}
-    return attempt.model_dump(mode="json", include={*fields, "rejection", "health"}) | {
-        "tool": asked.tool,
-        "args": (plan or asked).args,
-        "reason": asked.reason,
-        "asked_by": asked.by.model_dump(),
-        "plan": plan and plan.model_dump(mode="json", include=described),
-    }

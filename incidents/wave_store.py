@@ -1,5 +1,6 @@
 """Each wave's findings, evidence and assessment, as they stood."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -10,6 +11,8 @@ from incidents.assessment import Assessment
 from incidents.database import Connection, upsert
 from incidents.delta import Delta
 from incidents.diagnosis import Diagnosis
+from incidents.evidence import Evidence
+from incidents.reasoning import Reasoning
 from incidents.tables import evidence, waves
 
 _NO_CHANGE = Delta()
@@ -75,6 +78,30 @@ async def history(connection: Connection, incident_id: int) -> list[dict[str, An
     query = sa.select(waves.c.number, waves.c.as_of, cause, waves.c.delta)
     found = await connection.execute(query.filter_by(incident_id=incident_id).order_by("number"))
     return [dict(row) for row in found.mappings()]
+
+
+async def reasonings(
+    connection: Connection, incident_id: int, up_to: int, limit: int
+) -> dict[int, Reasoning]:
+    """By the wave that did it, the latest first. Later waves carry it along."""
+    query = sa.select(waves.c.number, waves.c.diagnosis["reasoning"]).filter_by(
+        incident_id=incident_id
+    )
+    rows = await connection.execute(query.where(waves.c.number <= up_to).order_by("number"))
+    first: dict[Reasoning, int] = {}
+    for number, stored in rows:
+        if stored and stored["steps"]:
+            first.setdefault(Reasoning.model_validate(stored), number)
+    return {number: each for each, number in [*first.items()][::-1][:limit]}
+
+
+async def evidence_of(
+    connection: Connection, incident_id: int, ids: Collection[str] | None = None
+) -> dict[str, Evidence]:
+    """Of any wave, without its points."""
+    query = sa.select(evidence.c.id, evidence.c.record).filter_by(incident_id=incident_id)
+    rows = await connection.execute(query if ids is None else query.where(evidence.c.id.in_(ids)))
+    return {key: Evidence.model_validate(record) for key, record in rows}
 
 
 async def forget_points(connection: Connection, before: datetime) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 from pydantic import Field, create_model
 
 from incidents.record import SettingsModel
+from integrations.a2a_agents import A2aSettings
 from integrations.documents.settings import DocumentsSettings
 from integrations.github.source import GitHubSettings
 from integrations.grafana.files import DashboardFilesSettings
@@ -42,6 +43,7 @@ _OWN_SETTINGS: tuple[type[SettingsModel], ...] = (
     DocumentsSettings,
     SlackHistorySettings,
     McpSettings,
+    A2aSettings,
 )
 
 

@@ -1,6 +1,7 @@
 """What the guard is told by the sources: recent changes, and whether its own change helped."""
 
 import asyncio
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -24,9 +25,16 @@ _BEFORE_THE_ALERT = timedelta(hours=6)
 _SECONDS_FOR_CHANGES = 3
 
 
-def senses(desk: Desk, directory: Directory) -> Senses:
+async def _nobody(user: str, people: Collection[str]) -> bool:
+    return False
+
+
+def senses(desk: Desk, directory: Directory | None) -> Senses:
+    """With no directory, as in a terminal, nobody is an approver."""
     return Senses(
-        is_among=directory.is_among, health=partial(_health, desk), changes=partial(_changes, desk)
+        is_among=directory.is_among if directory else _nobody,
+        health=partial(_health, desk),
+        changes=partial(_changes, desk),
     )
 
 

@@ -52,7 +52,11 @@ async def show(
             # It stays where it was said.
             place = replace(room, channel_id=known.write.channel, thread_ts=known.write.thread_ts)
         graph_file = await _graph_file(connection, outbox, heads_up)
-        blocks = message.render(heads_up, graph_file, votes.get(heads_up.id, ()))
+        facts = settings.links(shown.incident).of(heads_up.draft.facts)
+        linked = heads_up.model_copy(
+            update={"draft": heads_up.draft.model_copy(update={"facts": facts})}
+        )
+        blocks = message.render(linked, graph_file, votes.get(heads_up.id, ()))
         await outbox.put(key, place.message(message.notification(heads_up.draft), blocks))
 
 

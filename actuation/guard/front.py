@@ -37,7 +37,7 @@ class Guard:
             here = await situation.around(self.post, connection, incident_id)
         return requesting.offers(self.post, here) if here else []
 
-    async def request(self, incident_id: int, request: Request) -> Answer:
+    async def request(self, incident_id: int, request: Request, *, dry_run: bool = False) -> Answer:
         if request.by.kind != "midwatch":
             now = self.post.now()
             times = self._asked.setdefault(request.by.kind, deque(maxlen=REQUESTS_A_MINUTE))
@@ -45,7 +45,8 @@ class Guard:
                 text = f"The guard takes {REQUESTS_A_MINUTE} requests a minute. Wait a little."
                 return Answer(text=text, refusal="too_many")
             times.append(now)
-        return await requesting.request(self.post, incident_id, request)
+        asking = requesting.rehearse if dry_run else requesting.request
+        return await asking(self.post, incident_id, request)
 
     async def ask_again(self, token: str, user: str) -> Answer:
         """Plans afresh, and the new plan needs its own approval."""

@@ -60,20 +60,42 @@ async def dry_run(
         return Refusal(name="unfit", message="The dry run failed. Midwatch's log says why.")
 
 
+async def _planned(
+    post: Post, asked: Request, here: Situation
+) -> tuple[Attempt, tuple[Plan, Conditions] | Refusal]:
+    attempt = Attempt(
+        incident_id=here.incident.id, request=asked, asked_at=post.now(), state="refused"
+    )
+    if asked.tool not in post.actions:
+        return attempt, _unknown(post, asked.tool)
+    if refusal := checks.against_request(asked, here):
+        return attempt, refusal
+    attempt = attempt.but(changes=await post.senses.changes(here.incident))
+    return attempt, await dry_run(post, asked.tool, asked.args, here.occasion(attempt.changes))
+
+
+async def rehearse(post: Post, incident_id: int, asked: Request) -> Answer:
+    """The plan that a request would get. Its attempt is not stored, so nobody can approve it."""
+    async with post.database.read() as connection:
+        here = await situation.around(post, connection, incident_id)
+    if here is None:
+        return NO_SUCH_INCIDENT
+    attempt, planned = await _planned(post, asked, here)
+    refusal = planned if isinstance(planned, Refusal) else checks.against_plan(*planned, here)
+    if refusal:
+        return Answer(text=refusal.message, refusal=refusal.name)
+    assert not isinstance(planned, Refusal)
+    attempt = attempt.but(plan=planned[0], risk=risk.score(*planned, here))
+    advice = autonomy.only_advice(planned[0], here.rules) or "It would wait for approval in Slack."
+    return Answer(text=f"Dry run: {planned[0].summary}. {advice}", attempt=attempt)
+
+
 async def request(post: Post, incident_id: int, asked: Request) -> Answer:
     async with post.database.read() as connection:
         here = await situation.around(post, connection, incident_id)
     if here is None:
         return NO_SUCH_INCIDENT
-    attempt = Attempt(incident_id=incident_id, request=asked, asked_at=post.now(), state="refused")
-    planned: tuple[Plan, Conditions] | Refusal
-    if asked.tool not in post.actions:
-        planned = _unknown(post, asked.tool)
-    elif refusal := checks.against_request(asked, here):
-        planned = refusal
-    else:
-        attempt = attempt.but(changes=await post.senses.changes(here.incident))
-        planned = await dry_run(post, asked.tool, asked.args, here.occasion(attempt.changes))
+    attempt, planned = await _planned(post, asked, here)
     async with post.database.write() as connection:
         if (here := await situation.around(post, connection, incident_id)) is None:
             return NO_SUCH_INCIDENT

@@ -26,10 +26,9 @@ def postmortem(
     import sys
 
     from backtests.terminal import console
-    from incidents import graph_store, reviews
+    from incidents import graph_store
     from incidents import incident as incident_store
     from incidents.postmortem import Postmortem
-    from investigations.review.postmortem import draft
     from messages import postmortem_text
     from response.review import reviewing
 
@@ -41,16 +40,8 @@ def postmortem(
                 raise UserError(
                     f"There is no incident {incident_id}. GET /api/incidents lists them."
                 )
-            known = (await reviews.get(connection, incident.id)).postmortem
-        # The bot's own draft knows where Slack is, and its people's names.
-        slack_url = (
-            known.url.partition("/archives/")[0] if known and known.url else "https://slack.com"
-        )
-        items = known.action_items if known else ()
-        names = {it.owner: it.owner_name for it in items if it.owner and it.owner_name}
-        dossier = await reviewing.traced(desk, incident.id, slack_url)
-        assert dossier
-        found = draft(dossier, slack_url, names)
+        found = await reviewing.fresh_draft(desk, incident.id)
+        assert found
         async with desk.database.read() as connection:
             graphs = {
                 name: await graph_store.png(connection, incident.id, key)

@@ -9,7 +9,6 @@ from bot.commands.options import Config, Json
 
 if TYPE_CHECKING:
     from incidents.pauses import Pause
-    from incidents.plans import Principal
 
 
 class Strength(StrEnum):
@@ -51,11 +50,12 @@ async def _press(strength: Strength, reason: str) -> list["Pause"]:
 
     from actuation import red_button
     from bot import wiring
+    from bot.commands.operator import operator
     from bot.environment import load_environment
     from incidents import pauses
 
     kind, now = strength.value, datetime.now(UTC)
-    pressed = pauses.Pause(kind=kind, by=_operator(), at=now, reason=reason[:500])
+    pressed = pauses.Pause(kind=kind, by=operator(), at=now, reason=reason[:500])
     async with (
         wiring.database_of(load_environment()) as database,
         database.write() as connection,
@@ -72,6 +72,7 @@ async def _lift() -> list["Pause"]:
 
     from actuation import red_button
     from bot import wiring
+    from bot.commands.operator import operator
     from bot.environment import load_environment
     from incidents import pauses
 
@@ -80,20 +81,8 @@ async def _lift() -> list["Pause"]:
         database.write() as connection,
     ):
         ours = [each for each in await pauses.in_force(connection) if each.by.kind == "operator"]
-        await red_button.lift(connection, ours, _operator(), datetime.now(UTC))
+        await red_button.lift(connection, ours, operator(), datetime.now(UTC))
         return await pauses.in_force(connection)
-
-
-def _operator() -> "Principal":
-    import getpass
-    import os
-
-    from incidents.plans import Principal
-
-    try:
-        return Principal(kind="operator", name=getpass.getuser())
-    except (KeyError, OSError):  # a container's user often has no name
-        return Principal(kind="operator", name=f"uid {os.getuid()}")
 
 
 def _report(in_force: list["Pause"], as_json: bool) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from bot.settings import Settings
+    from handlers.operations import Session
     from response.desk import Desk
 
 T = TypeVar("T")
@@ -24,6 +25,37 @@ def at_the_desk(config: Path | None, work: Callable[["Desk", "Settings"], Awaita
             return await work(desk, settings)
 
     return asyncio.run(run())
+
+
+def in_session(
+    config: Path | None, work: Callable[["Session"], Awaitable[T]], agent: str | None = None
+) -> T:
+    """As the person at the terminal, or as the agent of that name."""
+
+    async def run(desk: "Desk", settings: "Settings") -> T:
+        from actuation.guard import open_guard
+        from backtests.terminal import console, plain
+        from bot.commands.operator import operator
+        from bot.environment import load_environment
+        from handlers import callers
+        from handlers.operations import Session
+        from response.acting_senses import senses
+
+        async def tell(text: str) -> None:
+            console(stderr=True).print(plain(f"{text}…", "dim"))
+
+        caller = (
+            callers.agent(agent, settings.agents.get(agent))
+            if agent
+            else callers.Caller(operator())
+        )
+        secret = load_environment().midwatch_webhook_secret
+        async with open_guard(
+            desk.database, desk.rules, senses(desk, None), settings.timezone, secret
+        ) as guard:
+            return await work(Session(desk, guard, settings.alerts, settings.redact, caller, tell))
+
+    return at_the_desk(config, run)
 
 
 def show(lines: Iterable[str]) -> None:

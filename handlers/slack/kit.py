@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from actuation.guard import Guard
+from handlers.tickets import Tickets
 from incidents.database import Database
 from incidents.settings import AlertSettings
 from integrations.slack import Slack
@@ -23,3 +24,8 @@ class Kit:
     settings: SlackSettings
     alerts: AlertSettings
     redact: Sequence[re.Pattern[str]]
+    tickets: Tickets | None = None
+
+    @property
+    def public_url(self) -> str | None:
+        return self.tickets.public_url if self.tickets else None

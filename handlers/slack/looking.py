@@ -7,7 +7,8 @@ from handlers.slack.calls import Call, Dialog, Outcome, Reply, Subcommand
 from incidents import incident as incident_store
 from incidents import wave_store
 from incidents.tables import incidents
-from messages import blocks, card, evidence_view, home
+from messages import blocks, card, evidence_view, home, mrkdwn
+from messages.evidence_links import EvidenceLinks
 from response.telling import sharing
 from response.telling.cards import card_of
 
@@ -18,8 +19,9 @@ _MOST_INCIDENTS = 2000
 async def _status(call: Call) -> Reply:
     async with call.kit.database.read() as connection:
         shown = sharing.as_read_by("ours", await card_of(connection, call.incident))
+    linked = EvidenceLinks(call.kit.public_url, call.incident.id).on(shown)
     # A private reply is never edited, so its buttons would go out of date.
-    content = [block for block in card.render(shown) if block["type"] != "actions"]
+    content = [block for block in card.render(linked) if block["type"] != "actions"]
     if not call.is_in_its_room:
         content.append(blocks.section(f"It is handled in {card.place(call.incident)}."))
     return Reply(card.notification(shown), content)
@@ -36,7 +38,20 @@ async def _list(call: Call) -> Outcome:
     return Reply(content[0]["text"]["text"], content)
 
 
+async def _dashboard(call: Call) -> Outcome:
+    if not (call.kit.tickets and call.kit.public_url):
+        return "The dashboard has no address yet. An admin can set `public_url` in midwatch.yml."
+    link = call.kit.tickets.link(call.user, call.here.id if call.here else None)
+    label = "Open the evidence" if call.here else "Open the dashboard"
+    return (
+        f"{mrkdwn.link(link, label)}. The link signs you in, "
+        "so keep it to yourself. It lasts 10 minutes."
+    )
+
+
 async def _evidence(call: Call) -> Outcome:
+    if call.kit.public_url:
+        return await _dashboard(call)
     async with call.kit.database.read() as connection:
         wave = await wave_store.current(connection, call.incident.id)
     return Dialog(evidence_view.render(wave.diagnosis)) if wave else "There is no evidence yet."
@@ -48,4 +63,11 @@ LIST = Subcommand(
 )
 EVIDENCE = Subcommand(
     name="evidence", run=_evidence, help="see each finding and its query", needs="ask"
+)
+DASHBOARD = Subcommand(
+    name="dashboard",
+    run=_dashboard,
+    help="get your link to the dashboard",
+    needs="ask",
+    about_an_incident=False,
 )

@@ -20,6 +20,7 @@ SUBCOMMANDS: tuple[Subcommand, ...] = (
     looking.LIST,
     looking.STATUS,
     looking.EVIDENCE,
+    looking.DASHBOARD,
     asking.ASK,
     asking.INVESTIGATE,
     steering.LEAD,

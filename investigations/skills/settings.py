@@ -1,5 +1,6 @@
 """The `investigation.skills` key of midwatch.yml, and the skills that it finds."""
 
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Self
@@ -30,6 +31,14 @@ class SkillSettings(SettingsModel):
         if (skill := read_skill(files[name])).name != name:
             raise SkillError(f"{files[name]}: name is {skill.name}, and must be its folder's name")
         return skill
+
+    def readable(self) -> list[Skill]:
+        """Whether or not they are switched on."""
+        found = []
+        for name in sorted(self.files()):
+            with suppress(SkillError):
+                found.append(self.named(name))
+        return found
 
     @cached_property
     def in_use(self) -> tuple[Skill, ...]:

@@ -12,6 +12,7 @@ from incidents.changes import Change
 from incidents.database import Connection
 from incidents.dossier import Dossier
 from incidents.labels import Label, latest_by_labeller
+from incidents.postmortem import Postmortem
 from incidents.record import digest
 from incidents.window import Window
 from integrations.model import Model, ModelError
@@ -50,6 +51,17 @@ async def traced(
     return replace(
         dossier, trajectory=await trajectory_of(dossier, services, changes, slack_url, model)
     )
+
+
+async def fresh_draft(desk: Desk, incident_id: int) -> Postmortem | None:
+    """For a process that may have no Slack. The bot's own draft knows its address and names."""
+    async with desk.database.read() as connection:
+        known = (await reviews.get(connection, incident_id)).postmortem
+    slack_url = known.url.partition("/archives/")[0] if known and known.url else "https://slack.com"
+    items = known.action_items if known else ()
+    names = {each.owner: each.owner_name for each in items if each.owner and each.owner_name}
+    dossier = await traced(desk, incident_id, slack_url)
+    return postmortem.draft(dossier, slack_url, names) if dossier else None
 
 
 async def review(desk: Desk, incident_id: int, directory: Directory | None, slack_url: str) -> None:

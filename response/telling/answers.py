@@ -36,6 +36,9 @@ async def show(
             continue
         if readers == "outsiders" and (said.evidence or said.graph or said.reasoning):
             said = chat.Answer(text=_WITHHELD.format(shown.incident.id))
+        said = said.model_copy(
+            update={"evidence": settings.links(shown.incident).of(said.evidence)}
+        )
         uploaded = await cards.upload(outbox, said.graph, said.graph_title) if said.graph else None
         message = Message(
             channel=question.channel_id,

@@ -29,7 +29,8 @@ async def show(
         approvers = settings.actions.approvers_for(plan.service, plan.scope) if plan else ()
         later = (each.request for each in attempts if each.id > attempt.id and each.plan)
         is_latest = not any(attempt.answers(asked.tool, asked.args) for asked in later)
-        staged = Staged(attempt, shown.incident, approvers, in_force, is_latest)
+        linked = attempt.but(grounds=settings.links(shown.incident).of(attempt.grounds))
+        staged = Staged(linked, shown.incident, approvers, in_force, is_latest)
         key = _key(outbox, attempt, room)
         if room.withholds_evidence:
             await outbox.put(key, room.message(approval.withheld(attempt)))

@@ -59,7 +59,9 @@ async def show(
 ) -> None:
     if outlook := update.outlook(await updates.promise_of(connection, shown.incident.id), shown):
         shown = replace(shown, notes=(*shown.notes, outlook))
-    message = room.message(card.notification(shown), card.render(shown))
+    message = room.message(
+        card.notification(shown), card.render(settings.links(shown.incident).on(shown))
+    )
     posted = await outbox.put(room.card_key, message)
     if room.thread_ts:
         return

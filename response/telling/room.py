@@ -14,6 +14,7 @@ from incidents.routes import Route
 from integrations.pagerduty import PagerDutySettings
 from messages.blocks import Block, section
 from messages.card import Card
+from messages.evidence_links import EvidenceLinks
 from messages.outbox import Message, Outbox
 from messages.settings import SlackSettings
 
@@ -56,6 +57,10 @@ class ShowingSettings:
     slack_url: str = "https://slack.com"  # where people's browsers open the workspace
     files_issues: bool = False
     timezone: tzinfo = UTC
+    public_url: str | None = None
+
+    def links(self, incident: Incident) -> EvidenceLinks:
+        return EvidenceLinks(self.public_url, incident.id)
 
     def owner_of(self, incident: Incident) -> Owner:
         """With what the owner leaves out filled in. Its name may have left the settings."""

@@ -6,6 +6,7 @@ import httpx
 import pytest
 
 from handlers import api, web, webhooks
+from handlers.callers import Callers
 from incidents import intake
 from incidents.intake import Intake
 from incidents.scope import Scope
@@ -29,7 +30,7 @@ async def client_of(database, secret=None, token=None):
     door = Intake(database, AlertSettings())
     routers = [
         webhooks.routes(database, door, AlertSettings(), secret),
-        api.routes(database, token),
+        api.routes(database, Callers(token, {})),
     ]
     transport = httpx.ASGITransport(web.application(database, routers))
     async with (

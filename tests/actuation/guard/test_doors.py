@@ -17,6 +17,7 @@ from bot.cli import app
 from bot.errors import UserError
 from bot.settings import load_settings
 from handlers import actions_api, api, web
+from handlers.callers import Callers
 from tests.actuation.guard.watch import APPROVER, BYSTANDER
 from tests.servers.action_target import SECRET, ActionTarget
 from tests.servers.process import shared
@@ -37,7 +38,9 @@ async def process(watch, target):
     hooks = {"clear_cache": {"url": target.url}}
     async with open_actions(ActionSettings(webhooks=hooks), SECRET) as watch.actions:
         watch.restart(webhooks=hooks)
-        routes = api.routes(watch.database, "token", [actions_api.routes(watch.guard, ())])
+        routes = api.routes(
+            watch.database, Callers("token", {}), [actions_api.routes(watch.guard, ())]
+        )
         async with httpx.AsyncClient(
             transport=httpx.ASGITransport(web.application(watch.database, [routes])),
             base_url="http://127.0.0.1",

@@ -4,6 +4,7 @@ from fastapi import APIRouter
 from pydantic import ValidationError
 
 from handlers import api, web
+from handlers.callers import Callers
 from incidents.owners import Owner
 from incidents.service_map import Call
 from response import people
@@ -125,7 +126,9 @@ async def test_the_api_knows_nothing_of_a_private_incident(database):
     await Night(database, owners=OWNERS).deliver(BREACH, CHECKOUT, recorded)
     more = APIRouter()
     more.add_api_route("/incidents/{incident_id}/more", lambda: "more")
-    transport = httpx.ASGITransport(web.application(database, [api.routes(database, None, [more])]))
+    transport = httpx.ASGITransport(
+        web.application(database, [api.routes(database, Callers(None, {}), [more])])
+    )
     async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1/api") as client:
         assert [each["id"] for each in (await client.get("/incidents")).json()["incidents"]] == [2]
         listed = (await client.get("/alerts")).json()["alerts"]

@@ -1,0 +1,75 @@
+"""Which agent is calling, what it may do, and how often."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import get_args
+
+from fastapi import HTTPException, Request
+
+from handlers import access
+from handlers.settings import AgentSettings, Permission
+from incidents.plans import Principal
+from integrations.senders.sender import same
+
+API = "api"  # whoever holds MIDWATCH_API_TOKEN
+EVERYTHING: frozenset[Permission] = frozenset(get_args(Permission))
+
+
+@dataclass(frozen=True)
+class Caller:
+    principal: Principal
+    scopes: frozenset[Permission] = EVERYTHING
+
+    def lacks(self, scope: Permission) -> str | None:
+        name = self.principal.name
+        return (
+            None
+            if scope in self.scopes
+            else f"{name} may not {scope}: add it to agents.{name}.scopes"
+        )
+
+
+def agent(name: str, settings: AgentSettings | None = None) -> Caller:
+    return Caller(
+        Principal(kind="agent", name=name), frozenset(settings.scopes) if settings else EVERYTHING
+    )
+
+
+class Callers:
+    def __init__(self, api_token: str | None, agents: Mapping[str, AgentSettings]) -> None:
+        self._agents = agents
+        self.tokens = {name: each.token.get_secret_value() for name, each in agents.items()}
+        self.tokens |= {API: api_token} if api_token else {}
+        self._calls = {name: deque[float](maxlen=each.per_minute) for name, each in agents.items()}
+
+    def admit(self, request: Request) -> Caller:
+        """With no token set anywhere, programs on this machine need none."""
+        if not self.tokens:
+            if not access.is_local(request):
+                raise access.unauthorised("set MIDWATCH_API_TOKEN to take calls from elsewhere")
+            return agent(API)
+        if (name := self.holder_of(bearer_token(request))) is None:
+            raise access.unauthorised(
+                "send MIDWATCH_API_TOKEN as a bearer token, or an agent's own"
+            )
+        return self.counted(name)
+
+    def holder_of(self, token: str) -> str | None:
+        return next((name for name, known in self.tokens.items() if same(token, known)), None)
+
+    def counted(self, name: str) -> Caller:
+        if (calls := self._calls.get(name)) is not None:
+            now = time.monotonic()
+            if len(calls) == calls.maxlen and (wait := calls[0] + 60 - now) > 0:
+                message = f"{name} may make {calls.maxlen} calls a minute"
+                raise HTTPException(429, message, {"Retry-After": str(math.ceil(wait))})
+            calls.append(now)
+        return agent(name, self._agents.get(name))
+
+
+def bearer_token(request: Request) -> str:
+    scheme, _, offered = request.headers.get("authorization", "").partition(" ")
+    return offered.strip() if scheme.lower() == "bearer" else ""

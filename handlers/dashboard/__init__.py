@@ -1,0 +1,1 @@
+"""The dashboard: the whole picture, for someone at a laptop."""

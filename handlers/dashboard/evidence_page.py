@@ -1,0 +1,48 @@
+"""Where a link in Slack lands. Its key is an evidence's id, or the digest of its source's link."""
+
+from typing import Any
+
+from handlers.dashboard import plots
+from incidents import attempt_store, chat, heads_up_store, wave_store
+from incidents.database import Connection
+from incidents.record import digest
+from incidents.tables import chat as chat_table
+
+
+async def values(connection: Connection, incident_id: int, key: str) -> dict[str, Any] | None:
+    wave = await wave_store.current(connection, incident_id)
+    remarks = await chat.find(connection, chat_table.c.incident_id == incident_id)
+    known = [*(wave.diagnosis.evidence if wave else ())]  # only these still have their points
+    known += [each for remark in remarks if remark.answer for each in remark.answer.evidence]
+
+    def is_meant(link: str | None) -> bool:
+        return bool(link) and digest(link) == key
+
+    if not any(each.id == key or is_meant(each.link) for each in known):
+        known += (await wave_store.evidence_of(connection, incident_id)).values()
+    evidence = next((each for each in known if each.id == key or is_meant(each.link)), None)
+    said: list[Any] = [
+        fact
+        for it in await heads_up_store.of_incident(connection, incident_id)
+        for fact in it.draft.facts
+    ]
+    said += [
+        ground
+        for it in await attempt_store.of_incident(connection, incident_id)
+        for ground in it.grounds
+    ]
+    said = [each for each in said if is_meant(each.link)]
+    if not (evidence or said):
+        return None
+    citing = (
+        [it for it in wave.diagnosis.findings if evidence.id in it.evidence]
+        if wave and evidence
+        else []
+    )
+    chart = evidence and evidence.chart
+    return {
+        "evidence": evidence,
+        "claims": list(dict.fromkeys(each.claim for each in (*citing, *said))),
+        "link": (evidence or said[0]).link,
+        "plots": chart and plots.on_one_axis([chart], onset=chart.onset),
+    }

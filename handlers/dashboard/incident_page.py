@@ -1,0 +1,160 @@
+"""What one incident's page shows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from handlers.dashboard import call_graph, plots
+from incidents import attempt_store, chat, firings, heads_up_store, map_store, wave_store
+from incidents.database import Connection
+from incidents.diagnosis import Diagnosis, Finding
+from incidents.evidence import Evidence, Mark
+from incidents.incident import Incident
+from incidents.reasoning import Reasoning, Step
+from incidents.record import digest
+from incidents.tables import chat as chat_table
+from messages import wording
+
+_MOST_PLOTS = 4
+_MOST_WAVES_OF_REASONING = 10
+_LOG_CHECKS = ("error_logs", "missing_logs")
+
+
+@dataclass(frozen=True)
+class Stage:
+    title: str
+    meaning: str
+    findings: list[Finding]
+
+
+async def outline(connection: Connection, incident: Incident) -> dict[str, Any]:
+    """All that changes without a new wave. It is cheap, and tells whether the page has changed."""
+    steers = (chat_table.c.incident_id == incident.id, chat_table.c.is_steer == sa.true())
+    return {
+        "incident": incident,
+        "history": await wave_store.history(connection, incident.id),
+        "alerts": await firings.of_incident(connection, incident.id),
+        "attempts": await attempt_store.of_incident(connection, incident.id),
+        "heads_ups": await heads_up_store.of_incident(connection, incident.id),
+        "verdicts": await heads_up_store.verdicts_in(connection, incident.id),
+        "steers": await chat.find(connection, *steers),
+    }
+
+
+def version(outlined: dict[str, Any]) -> str:
+    return digest(repr(outlined))
+
+
+async def investigation(
+    connection: Connection,
+    incident: Incident,
+    history: Sequence[dict[str, Any]],
+    number: int | None,
+) -> dict[str, Any]:
+    wave = await wave_store.numbered(
+        connection, incident.id, number or (history[-1]["number"] if history else 0)
+    )
+    if wave is None:
+        return {"wave": None, "title": wording.problem(incident.service, incident.title)}
+    found = wave.diagnosis
+    reasonings = await wave_store.reasonings(
+        connection, incident.id, wave.number, _MOST_WAVES_OF_REASONING
+    )
+    cited = {each.id: each for each in found.evidence}
+    read = {key for each in reasonings.values() for step in each.steps for key in step.evidence}
+    cited = await wave_store.evidence_of(connection, incident.id, read - cited.keys()) | cited
+    counting = [each for each in found.findings if not each.discounted]
+    return {
+        "wave": wave,
+        "title": wording.problem(incident.service, incident.title, found),
+        "cause": wording.cause(found),
+        "cited": cited,
+        "stages": _stages(found, counting),
+        "plots": _plots(found, counting, cited),
+        "graph": await _graph(connection, incident, found),
+        "log_patterns": [
+            it for it in counting if it.check in _LOG_CHECKS or (it.measured and it.measured.phrase)
+        ],
+        "similar": [it for it in counting if it.check == "history"],
+        "runbooks": [it for it in counting if it.check in ("runbook", "skill", "note")],
+        "by_wave": _by_wave(found.findings, [it for it in history if it["number"] <= wave.number]),
+        "reasonings": [(f"Claude, in wave {key}", each) for key, each in reasonings.items()]
+        + [(f"The engine, in wave {wave.number}", _engines_steps(found))],
+    }
+
+
+def _stages(found: Diagnosis, counting: Sequence[Finding]) -> list[Stage]:
+    support = found.support
+    measured = [it for it in counting if it.role in ("symptom", "cause")]
+    leads = [it for it in counting if it.role in ("cause", "context") and it not in support]
+    return [
+        Stage("What is anomalous", "It moved. That alone blames nothing.", measured),
+        Stage(
+            "What correlates with a change",
+            "It changed near the onset, which is no proof.",
+            [it for it in counting if it.role == "change"],
+        ),
+        Stage("What is worth a look", "Leads that the hypothesis doesn't rest on.", leads),
+        Stage("What is the cause", "What the hypothesis rests on.", support),
+    ]
+
+
+def _plots(
+    found: Diagnosis, counting: Iterable[Finding], cited: dict[str, Evidence]
+) -> plots.Plots | None:
+    telling = [*found.support, *(it for it in counting if it.role in ("cause", "symptom"))]
+    charts = filter(
+        None, (found.chart, *(cited[key].chart for it in telling for key in it.evidence))
+    )
+    once = {
+        (it.unit, it.lines[0].label, it.lines[0].values[-5:]): it
+        for it in reversed([*charts])
+        if it.lines
+    }
+    changes = (Mark(at=it.at, label=it.claim) for it in counting if it.role == "change" and it.at)
+    first = sorted(once.values(), key=lambda it: it is not found.chart)[:_MOST_PLOTS]
+    return plots.on_one_axis(first, changes, found.hypothesis.onset if found.hypothesis else None)
+
+
+async def _graph(
+    connection: Connection, incident: Incident, found: Diagnosis
+) -> call_graph.Graph | None:
+    calls = await map_store.calls(connection, found.as_of)
+    here = [(it.caller, it.callee) for it in calls if it.caller_scope.overlaps(incident.scope)]
+    victims = list(filter(None, (incident.service, *found.affected)))
+    return call_graph.around(here, found.hypothesis.service if found.hypothesis else None, victims)
+
+
+def _by_wave(
+    findings: Sequence[Finding], history: Sequence[dict[str, Any]]
+) -> list[tuple[dict[str, Any], list[Finding]]]:
+    """Each finding as it now stands, under the wave that first found it."""
+    first = {
+        key: each["number"] for each in history[::-1] for key in each["delta"].get("added", ())
+    }
+    last = history[-1]["number"]
+    waves = [
+        (each, [it for it in findings if first.get(it.key, last) == each["number"]])
+        for each in history
+    ]
+    return [(each, new) for each, new in waves if new or any(each["delta"].values())]
+
+
+def _engines_steps(found: Diagnosis) -> Reasoning:
+    """It has no trace of its own: each check that found something is a step."""
+    by_check: dict[str, list[Finding]] = {}
+    for each in found.findings:
+        if not each.by_model:
+            by_check.setdefault(each.check, []).append(each)
+    return Reasoning(
+        steps=tuple(
+            Step(
+                agent=check,
+                summary=its[0].claim,
+                evidence=tuple(dict.fromkeys(key for it in its for key in it.evidence)),
+            )
+            for check, its in by_check.items()
+        )
+    )

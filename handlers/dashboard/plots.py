@@ -1,0 +1,81 @@
+"""Charts on one time axis, as coordinates in percent, so that they fit any width."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import pairwise
+from statistics import median
+
+from incidents.evidence import Chart, Line, Mark
+from incidents.units import format_value
+
+_MOST_MARKS = 5
+_TICKS = (0, 50, 100)
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    top: str
+    paths: list[tuple[str, str]]  # a label, and an SVG path
+    normal: tuple[float, float] | None  # from the top, and height
+
+
+@dataclass(frozen=True)
+class Plots:
+    plots: list[Plot]
+    ticks: list[tuple[float, datetime]]
+    marks: list[tuple[float, Mark]]
+    onset: float | None
+
+
+def on_one_axis(
+    charts: Sequence[Chart], changes: Iterable[Mark] = (), onset: datetime | None = None
+) -> Plots | None:
+    drawn = [chart for chart in charts if any(line.times for line in chart.lines)]
+    if not (times := [time for chart in drawn for line in chart.lines for time in line.times]):
+        return None
+    start, end = min(times), max(times)
+    span = end - start or 1
+
+    def across(moment: datetime) -> float:
+        return round((moment.timestamp() - start) / span * 100, 2)
+
+    once = {mark.at: mark for mark in (*changes, *(it for chart in drawn for it in chart.changes))}
+    marks = [(across(at), once[at]) for at in sorted(once) if 0 <= across(at) <= 100]
+    return Plots(
+        [_plot(chart, start, span) for chart in drawn],
+        [(share, datetime.fromtimestamp(start + span * share / 100, UTC)) for share in _TICKS],
+        marks[-_MOST_MARKS:],
+        across(onset) if onset and 0 <= across(onset) <= 100 else None,
+    )
+
+
+def _plot(chart: Chart, start: float, span: float) -> Plot:
+    lines = [line for line in chart.lines if line.times]
+    values = [value for line in lines for value in line.values] + list(chart.normal or ())
+    top, bottom = max(values), min(0, *values)
+
+    def down(value: float) -> float:
+        return round(98 - (value - bottom) / (top - bottom or 1) * 96, 1)
+
+    def path(line: Line) -> str:
+        # A line across missing data would claim values that nobody measured.
+        steps = [later - earlier for earlier, later in pairwise(line.times)]
+        longest = 4 * median(steps or [0])
+        points = (
+            f"{(at - start) / span * 100:.2f} {down(value)}"
+            for at, value in zip(line.times, line.values, strict=True)
+        )
+        is_start = [True, *(step > longest for step in steps)]
+        return "".join(
+            f"M{it}h0" if starts else f"L{it}" for it, starts in zip(points, is_start, strict=True)
+        )
+
+    normal = chart.normal and (
+        down(chart.normal[1]),
+        max(down(chart.normal[0]) - down(chart.normal[1]), 3),
+    )
+    return Plot(
+        chart.title, format_value(top, chart.unit), [(it.label, path(it)) for it in lines], normal
+    )

@@ -1,0 +1,228 @@
+"""`/dashboard`. It shows, and takes a redirection. Approval stays in Slack."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
+
+from backtests.record import scorecard, scorecard_lines
+from handlers.dashboard import evidence_page, incident_page, rendering
+from handlers.dashboard.entry import COOKIE, SIGN_IN, Entry, Visitor, form_of
+from handlers.slack import rights
+from handlers.slack.kit import Kit
+from handlers.tickets import SECONDS, Tickets
+from incidents import audit, explorations, map_store, memory_store, service_details, skill_uses
+from incidents import incident as incident_store
+from incidents.incident import Incident
+from incidents.tables import incidents
+from integrations.redaction import redact
+from integrations.slack_links import permalink
+from response import notes
+
+_ON_A_PAGE = 50
+_LONGEST_REDIRECTION = 1000
+_NEWEST = 2**31 - 1
+Handler = Callable[[Request], Awaitable[Response]]
+
+
+class Dashboard:
+    def __init__(self, kit: Kit, tickets: Tickets, api_token: str | None, slack_url: str) -> None:
+        self._kit, self._tickets, self._slack_url = kit, tickets, slack_url
+        self._entry = Entry(kit, tickets, api_token)
+        self._root = f"{urlsplit(tickets.public_url or '').path}/dashboard"
+        self.router = APIRouter()
+        one = "/incidents/{incident_id}"
+        pages: tuple[tuple[Literal["GET", "POST"], str, Handler], ...] = (
+            ("GET", "", self._incidents),
+            ("GET", "/enter", self._enter_by_link),
+            ("POST", "/enter", self._enter_by_token),
+            ("POST", "/leave", self._leave),
+            ("GET", one, self._incident),
+            ("GET", f"{one}/evidence/{{key}}", self._evidence),
+            ("POST", f"{one}/redirect", self._redirect),
+            ("GET", "/scorecard", self._scorecard),
+            ("GET", "/memories", self._memories),
+            ("GET", "/skills", self._skills),
+            ("GET", "/services", self._services),
+        )
+        for method, path, handler in pages:
+            self.router.add_route(f"/dashboard{path}", self._refusing_in_a_page(handler), [method])
+
+    def _refusing_in_a_page(self, handler: Handler) -> Handler:
+        async def handle(request: Request) -> Response:
+            try:
+                return await handler(request)
+            except HTTPException as refusal:
+                status = refusal.status_code
+                return self._page(
+                    "refusal", None, status=status, message=refusal.detail, signs_in=status == 401
+                )
+
+        return handle
+
+    def _page(self, name: str, visitor: Visitor | None, **values: Any) -> Response:
+        return rendering.page(name, self._kit.desk.timezone, self._root, visitor=visitor, **values)
+
+    def _see(self, path: str) -> Response:
+        return RedirectResponse(f"{self._root}{path}", 303, rendering.HEADERS)
+
+    async def _enter_by_link(self, request: Request) -> Response:
+        if not (user := self._tickets.holder("link", request.query_params.get("ticket", ""))):
+            raise HTTPException(401, f"That link has expired. {SIGN_IN}")
+        incident = _number(request, "incident")
+        return self._signed_in(request, user, f"/incidents/{incident}" if incident else "")
+
+    async def _enter_by_token(self, request: Request) -> Response:
+        if not (holder := self._entry.holder_of((await form_of(request)).get("token", "").strip())):
+            raise HTTPException(401, f"That is not MIDWATCH_API_TOKEN. {SIGN_IN}")
+        return self._signed_in(request, holder, "")
+
+    def _signed_in(self, request: Request, holder: str, path: str) -> Response:
+        response, session = self._see(path), self._tickets.issue("session", holder)
+        is_secure = (self._tickets.public_url or str(request.url)).startswith("https:")
+        response.set_cookie(
+            COOKIE, session, SECONDS["session"], path=self._root, secure=is_secure, httponly=True
+        )
+        return response
+
+    async def _leave(self, request: Request) -> Response:
+        await form_of(request, await self._entry.visitor(request))
+        response = self._see("")
+        response.delete_cookie(COOKIE, self._root)
+        return response
+
+    async def _incidents(self, request: Request) -> Response:
+        visitor = await self._entry.visitor(request)
+        up_to = _number(request, "up_to")
+        async with self._kit.database.read() as connection:
+            is_open = incidents.c.status == "open"
+            now = [] if up_to else await incident_store.most_severe(connection, is_open, limit=500)
+            past = await incident_store.find(
+                connection, ~is_open, incidents.c.id <= (up_to or _NEWEST), limit=_ON_A_PAGE + 1
+            )
+        shown = await self._entry.visible(visitor, now + past[:_ON_A_PAGE])
+        return self._page(
+            "incidents",
+            visitor,
+            incidents=shown,
+            older=past[-1].id if len(past) > _ON_A_PAGE else None,
+        )
+
+    async def _named(self, request: Request) -> tuple[Visitor, Incident]:
+        visitor = await self._entry.visitor(request)
+        async with self._kit.database.read() as connection:
+            incident = await incident_store.named(connection, request.path_params["incident_id"])
+        if incident is None or not await self._entry.may_see(visitor, incident):
+            raise HTTPException(
+                404, "There is no such incident, or it is for its channel's members."
+            )
+        return visitor, incident
+
+    async def _incident(self, request: Request) -> Response:
+        visitor, incident = await self._named(request)
+        number = _number(request, "wave")
+        async with self._kit.database.read() as connection:
+            values = await incident_page.outline(connection, incident)
+            if (version := incident_page.version(values)) == request.query_params.get("seen"):
+                return Response(status_code=204, headers=rendering.HEADERS)
+            values |= await incident_page.investigation(
+                connection, incident, values["history"], number
+            )
+        if number and values["wave"] is None:
+            raise HTTPException(404, "There is no such wave.")
+        in_slack = permalink(self._slack_url, incident.channel_id, incident.thread_ts)
+        return await asyncio.to_thread(
+            self._page, "incident", visitor, version=version, in_slack=in_slack, **values
+        )
+
+    async def _evidence(self, request: Request) -> Response:
+        visitor, incident = await self._named(request)
+        async with self._kit.database.read() as connection:
+            values = await evidence_page.values(connection, incident.id, request.path_params["key"])
+        if values is None:
+            raise HTTPException(404, "This incident has no such evidence.")
+        return self._page("evidence", visitor, incident=incident, **values)
+
+    async def _redirect(self, request: Request) -> Response:
+        visitor, incident = await self._named(request)
+        form = await form_of(request, visitor)
+        if visitor.user and (refusal := await rights.refusal(self._kit, visitor.user, "steer")):
+            raise HTTPException(403, refusal)
+        if incident.status != "open":
+            raise HTTPException(409, "This incident is no longer open.")
+        if not 0 < len(words := form.get("text", "").strip()) <= _LONGEST_REDIRECTION:
+            raise HTTPException(
+                400, f"Say where to look, in up to {_LONGEST_REDIRECTION:,} characters."
+            )
+        text = redact(
+            f"{words} (from the step {form.get('step', '')[:80]})".replace("\0", ""),
+            self._kit.redact,
+        )
+        async with self._kit.database.write() as connection:
+            details = {"incident": incident.id, "text": text}
+            await audit.append(
+                connection, "redirected", visitor.principal, datetime.now(UTC), details
+            )
+        await notes.add(self._kit.database, incident, visitor.principal, text)
+        return self._see(f"/incidents/{incident.id}#reasoning")
+
+    async def _insider(self, request: Request) -> Visitor:
+        if (visitor := await self._entry.visitor(request)).is_guest:
+            raise HTTPException(403, "A guest sees only the incidents that they are in.")
+        return visitor
+
+    async def _scorecard(self, request: Request) -> Response:
+        visitor = await self._insider(request)
+        async with self._kit.database.read() as connection:
+            card = await scorecard.draw_up(connection, datetime.now(UTC))
+        return self._page(
+            "scorecard", visitor, sections=scorecard_lines.sections(card, self._kit.desk.timezone)
+        )
+
+    async def _memories(self, request: Request) -> Response:
+        visitor = await self._insider(request)
+        async with self._kit.database.read() as connection:
+            found = await memory_store.listed(
+                connection, up_to=_number(request, "up_to"), limit=_ON_A_PAGE + 1
+            )
+            runs = await explorations.latest(connection, 7)
+        older = found[-1].id if len(found) > _ON_A_PAGE else None
+        return self._page("memories", visitor, memories=found[:_ON_A_PAGE], runs=runs, older=older)
+
+    async def _skills(self, request: Request) -> Response:
+        visitor, settings = await self._insider(request), self._kit.desk.settings.skills
+        async with self._kit.database.read() as connection:
+            tallies = await skill_uses.tallies(connection, datetime.now(UTC))
+        return self._page(
+            "skills", visitor, skills=settings.readable(), enabled=settings.enabled, tallies=tallies
+        )
+
+    async def _services(self, request: Request) -> Response:
+        visitor, now = await self._insider(request), datetime.now(UTC)
+        async with self._kit.database.read() as connection:
+            calls = await map_store.calls(connection, now)
+            names = {each.name for each in await map_store.services(connection, now)}
+            profiles = {each.name: each for each in await service_details.profiles(connection, now)}
+        callees: dict[str, set[str]] = {}
+        callers: dict[str, set[str]] = {}
+        for call in calls:
+            callees.setdefault(call.caller, set()).add(call.callee)
+            callers.setdefault(call.callee, set()).add(call.caller)
+        names = names.union(profiles, callers, callees)
+        return self._page(
+            "services",
+            visitor,
+            names=sorted(names),
+            profiles=profiles,
+            callees=callees,
+            callers=callers,
+        )
+
+
+def _number(request: Request, name: str) -> int | None:
+    typed = request.query_params.get(name, "")
+    return int(typed) if typed.isdecimal() and len(typed) < 10 else None

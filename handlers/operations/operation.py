@@ -1,0 +1,86 @@
+"""One thing that can be asked for, and who is asking."""
+
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field
+
+from actuation.guard import Guard
+from handlers.callers import Caller
+from handlers.settings import Permission
+from incidents import audit
+from incidents import incident as incident_store
+from incidents.incident import Incident
+from incidents.settings import AlertSettings
+from integrations.redaction import redact
+from integrations.tool_calls import CallTool
+from response.desk import Desk
+
+IncidentId = Annotated[int, Field(ge=1, lt=2**31, description="An incident's number")]
+
+
+class Refused(Exception):
+    """The message is for the caller."""
+
+    def __init__(self, message: str, name: str = "invalid") -> None:
+        super().__init__(message)
+        self.name = name
+
+
+async def _silently(text: str) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Session:
+    whole_desk: Desk
+    guard: Guard
+    alerts: AlertSettings
+    patterns: Sequence[re.Pattern[str]]
+    caller: Caller
+    tell: Callable[[str], Awaitable[None]] = _silently  # of progress
+
+    @property
+    def is_an_agent(self) -> bool:
+        return self.caller.principal.kind == "agent"
+
+    @property
+    def desk(self) -> Desk:
+        """An agent is a model too. Nor may it reach others' tools, which could call back here."""
+        whole = self.whole_desk
+        own = [it for it in whole.sources if it.send_to_model and not it.answers(CallTool)]
+        return replace(whole, sources=own) if self.is_an_agent else whole
+
+    @property
+    def sees_findings(self) -> bool:
+        """Those that are stored were drawn from every source."""
+        return not self.is_an_agent or all(it.send_to_model for it in self.whole_desk.sources)
+
+    def cleaned(self, text: str) -> str:
+        return redact(text, self.patterns)
+
+    async def incident(self, number: int) -> Incident:
+        """An agent may repeat what it reads to anyone, so a private one isn't there for it."""
+        async with self.desk.database.read() as connection:
+            found = await incident_store.get(connection, number)
+        if found is None or (found.private and self.is_an_agent):
+            raise Refused(f"There is no incident {number}.")
+        return found
+
+    async def audit(self, event: str, **details: Any) -> None:
+        async with self.desk.database.write() as connection:
+            await audit.append(connection, event, self.caller.principal, datetime.now(UTC), details)
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    description: str
+    scope: Permission
+    arguments: type[BaseModel]
+    run: Callable[[Session, Any], Awaitable[Any]]
+    is_read_only: bool = True
+    is_available: Callable[[Session], bool] = lambda session: True
