@@ -35,6 +35,7 @@ async def durable(database: Database, register: Callable[[], T]) -> AsyncIterato
         yield registered
     finally:
         DBOS.destroy()
+        dbos._registry.instance_info_map.clear()  # or this process could never launch it again
         # DBOS leaves them running with nowhere to record. Cancelled, they resume on restart.
         for workflow in tuple(dbos._workflow_tasks):
             workflow.cancel()
