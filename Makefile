@@ -26,6 +26,8 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.logs
 	$(BIN)/python -m benchmarks.memories
 	$(BIN)/python -m benchmarks.dashboard
+	$(BIN)/python -m benchmarks.feedback
+	$(BIN)/python -m benchmarks.rollouts
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Midwatch needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -136,6 +136,7 @@ def _may_run_unasked(case: _Case, mitigation: Mitigation) -> bool:
     reasoning = grounds.diagnosis.reasoning
     return (
         not rules.shadow
+        and not all(alert.is_hearsay for alert in grounds.alerts)
         and rules.settings.mode == "responder"
         and mitigation.tool in rules.settings.autonomous_actions
         and mitigation.tool not in rules.settings.require_approval

@@ -94,6 +94,7 @@ class Grounds:
         counting = [finding for finding in self.diagnosis.findings if not finding.discounted]
         is_spoiled = (
             self.unread
+            or any(alert.is_hearsay for alert in self.alerts)
             or self.diagnosis.failing_share
             or self.affected != [self.service]
             or len({alert.name for alert in self.alerts}) != 1

@@ -12,11 +12,13 @@ from bot.commands.demo import demo
 from bot.commands.doctor import doctor
 from bot.commands.explore import explore, guidance
 from bot.commands.export import export
+from bot.commands.feedback import feedback
 from bot.commands.looking_back import evaluate, postmortem, scorecard, trajectories
 from bot.commands.pause import pause, resume
 from bot.commands.policy import policy
 from bot.commands.purge import purge
 from bot.commands.replay import replay
+from bot.commands.rollout import rollout
 from bot.commands.serve import serve
 from bot.commands.skills import skills
 from bot.commands.terminal import act, ask, incidents, investigate, mcp, show
@@ -57,7 +59,9 @@ app = typer.Typer(
 for command in COMMANDS:
     app.command()(command)
 app.add_typer(audit, name="audit")
+app.add_typer(feedback, name="feedback")
 app.add_typer(policy, name="policy")
+app.add_typer(rollout, name="rollout")
 app.add_typer(skills, name="skills")
 
 

@@ -15,7 +15,7 @@ from bot.errors import UserError
 from bot.settings import Settings
 from bot.slack_side import SlackSide
 from bot.worker import Worker
-from handlers import access, actions_api, api, memory_api, web, webhooks
+from handlers import access, actions_api, api, memory_api, rollouts_api, web, webhooks
 from handlers.agent_doors import AgentDoors
 from handlers.callers import Callers
 from handlers.dashboard.routes import Dashboard
@@ -43,8 +43,12 @@ from response import (
 )
 from response.desk import Desk
 from response.durability import durable
+from response.feedback import listening as listening_to
+from response.feedback.taking import Inbox
+from response.fixing import Fixer
 from response.memory import digests, onboarding
 from response.review import reviewing
+from response.rollouts import Watcher
 
 _MAP_SECONDS = 300
 _MAP_SECONDS_AT_FIRST = (5, 10, 15, 30, 60)  # a source may start together with us
@@ -114,6 +118,7 @@ async def running_bot(
         intake = Intake(database, settings.alerts)
         await stack.enter_async_context(background.running(intake.run()))
         tickets = Tickets(side.bot_token, settings.public_url)
+        inbox = Inbox(database, settings.feedback, settings.redact)
         kit = Kit(
             database=database,
             slack=slack,
@@ -124,6 +129,7 @@ async def running_bot(
             alerts=settings.alerts,
             redact=settings.redact,
             tickets=tickets,
+            inbox=inbox,
         )
         bolt = slack_app.bolt_app(kit)
         callers = Callers(environment.midwatch_api_token, settings.agents)
@@ -139,7 +145,10 @@ async def running_bot(
                 settings.alerts,
                 environment.midwatch_webhook_secret,
                 settings.redact,
+                inbox=inbox,
+                watching=None if recorded else settings.rollouts,
             ),
+            rollouts_api.routes(database, callers),
             api.routes(
                 database,
                 callers,
@@ -191,6 +200,21 @@ async def running_bot(
             partial(keeping.keep_what_is_due, desk, wiring.cases_folder(database)),
         )
         loops += [background.every(1, job) for job in looking_back]
+        watcher = Watcher(desk, settings.rollouts, settings.alerts)
+        polled = settings.rollouts.poll
+        polled = tuple(settings.cluster_sources) if polled is None else polled
+        fixer = Fixer(desk, guard, settings.code_sources, settings.redact)
+        loops += [
+            background.every(1, watcher.look),
+            background.every(30, partial(watcher.poll, polled if settings.rollouts.watch else ())),
+            background.every(2, fixer.offer_what_is_due),
+            background.every(
+                5, partial(listening_to.listen, database, settings.feedback, settings.alerts)
+            ),
+        ]
+        if model and settings.feedback.send_to_model:
+            read = partial(listening_to.have_the_model_read, database, settings.feedback, model)
+            loops.append(background.every(20, read))
         await setup.note(desk)
         await stack.enter_async_context(background.running(*loops))
         await stack.enter_async_context(_upkeep(settings, database, sources))

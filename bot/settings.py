@@ -22,6 +22,7 @@ from incidents.service_settings import ServiceSettings
 from incidents.settings import AlertSettings
 from integrations.catalog import SourceSettings
 from integrations.github.issues import IssueSettings
+from integrations.github.settings import RepositorySettings
 from integrations.http import BaseUrl, HttpSettings
 from integrations.kubernetes.settings import ClusterSettings
 from integrations.model import ModelSettings
@@ -29,6 +30,7 @@ from integrations.pagerduty import PagerDutySettings
 from integrations.pagers import PagerSettings
 from investigations.memory.settings import ExploreSettings
 from investigations.settings import EngineSettings
+from investigations.watch.settings import FeedbackSettings, RolloutSettings
 from messages.settings import SlackSettings
 
 DEFAULT_FILES = (Path("midwatch.yml"), Path("midwatch.yaml"))
@@ -62,6 +64,8 @@ class Settings(SettingsModel):
     explore: ExploreSettings = ExploreSettings()
     learning: LearningSettings = LearningSettings()
     github_issues: IssueSettings | None = None
+    feedback: FeedbackSettings = FeedbackSettings()
+    rollouts: RolloutSettings = RolloutSettings()
     nightly: NightlySettings = NightlySettings()
     retention: RetentionSettings = RetentionSettings()
     timezone: ZoneInfo = ZoneInfo("UTC")
@@ -93,6 +97,12 @@ class Settings(SettingsModel):
         return self
 
     @model_validator(mode="after")
+    def _polls_known_sources(self) -> Self:
+        if unknown := set(self.rollouts.poll or ()) - self.sources.keys():
+            raise ValueError(f"rollouts.poll names {min(unknown)}, which is not among sources")
+        return self
+
+    @model_validator(mode="after")
     def _critiques_have_somewhere_to_go(self) -> Self:
         if self.learning.file_critiques and self.github_issues is None:
             raise ValueError("learning.file_critiques needs github_issues")
@@ -113,6 +123,11 @@ class Settings(SettingsModel):
     def cluster_sources(self) -> dict[str, ClusterSettings]:
         sources: dict[str, object] = dict(self.sources)
         return {name: it for name, it in sources.items() if isinstance(it, ClusterSettings)}
+
+    @property
+    def code_sources(self) -> dict[str, RepositorySettings]:
+        sources: dict[str, object] = dict(self.sources)
+        return {name: it for name, it in sources.items() if isinstance(it, RepositorySettings)}
 
     def rules(self, *, live: bool) -> Rules:
         """A replay says what it would propose, whether or not it could be carried out."""

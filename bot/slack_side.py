@@ -105,6 +105,8 @@ def _moved_into(workspace: "Workspace", settings: Settings) -> SlackSettings:
         if named.announce_channel:
             workspace.add_channel(named.announce_channel, named.announce_channel.lower())
         people += (*(named.invite or ()), *(named.on_call or ()))
+    for channel in settings.feedback.channels:
+        workspace.add_channel(channel, channel.lower())
     for person in people:
         if person.startswith("S"):
             workspace.add_usergroup(person, person.lower(), [workspace.user_id])

@@ -45,13 +45,13 @@ class Callers:
         self.tokens |= {API: api_token} if api_token else {}
         self._calls = {name: deque[float](maxlen=each.per_minute) for name, each in agents.items()}
 
-    def admit(self, request: Request) -> Caller:
+    def admit(self, request: Request, token: str | None = None) -> Caller:
         """With no token set anywhere, programs on this machine need none."""
         if not self.tokens:
             if not access.is_local(request):
                 raise access.unauthorised("set MIDWATCH_API_TOKEN to take calls from elsewhere")
             return agent(API)
-        if (name := self.holder_of(bearer_token(request))) is None:
+        if (name := self.holder_of(token or bearer_token(request))) is None:
             raise access.unauthorised(
                 "send MIDWATCH_API_TOKEN as a bearer token, or an agent's own"
             )

@@ -16,7 +16,7 @@ _OF_AN_INCIDENT = {"id", "title", "status", "severity", "service", "scope", "cha
 _OF_AN_INCIDENT |= {"thread_ts", "lead", "opened_at", "resolved_at"}
 _OF_AN_ALERT = {"sender", "name", "summary", "service", "scope", "severity", "labels", "started_at"}
 _OF_AN_ATTEMPT = {"id", "state", "note", "risk", "automatic", "asked_at", "expires_at"}
-_OF_AN_ATTEMPT |= {"decided_by", "rejection", "health"}
+_OF_AN_ATTEMPT |= {"decided_by", "rejection", "health", "link"}
 _OF_A_PLAN = {"summary", "diff", "blast_radius", "undo", "reversible", "warnings"}
 
 

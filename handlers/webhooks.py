@@ -1,4 +1,4 @@
-"""Alerts and changes come in here: authenticate, commit, then answer."""
+"""Alerts, changes and users' reports come in here: authenticate, commit, then answer."""
 
 import logging
 import re
@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import partial
 
 import httpx
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import TypeAdapter
 
-from handlers import access
+from handlers import access, feedback_webhook
 from incidents import change_store
 from incidents.alerts import Redact
 from incidents.changes import Change
@@ -18,11 +18,14 @@ from incidents.database import Database
 from incidents.intake import Intake, NotStored
 from incidents.scope import Scope
 from incidents.settings import AlertSettings
-from integrations import redaction
+from integrations import redaction, stored
 from integrations.senders import SENDERS
 from integrations.senders.body import MAX_VALUE, Body, ShortName, Text, Time, one_or_more
 from integrations.senders.sender import Delivery, knows_the_secret
 from integrations.senders.sns import Sns, SnsUnavailable
+from investigations.watch.settings import RolloutSettings
+from response import rollouts
+from response.feedback.taking import Inbox
 
 
 class PostedChange(Body):
@@ -55,6 +58,8 @@ def routes(
     secret: str | None,
     patterns: Sequence[re.Pattern[str]] = (),
     sns_transport: httpx.AsyncBaseTransport | None = None,
+    inbox: Inbox | None = None,
+    watching: RolloutSettings | None = None,
 ) -> APIRouter:
     """`patterns` are the team's own, for redaction."""
     router = APIRouter()
@@ -108,13 +113,26 @@ def routes(
 
     @router.post("/changes/")
     @router.post("/changes")
-    async def changes(request: Request) -> dict[str, int]:
+    async def changes(request: Request, response: Response) -> dict[str, int]:
         delivery = await authenticated(request, "changes")
         posted = [_change(each, delivery, redact) for each in one_or_more(_CHANGE, delivery.body)]
         async with database.write(urgent=True) as connection:
             for change in posted:
                 await change_store.add(connection, change, delivery.received_at)
+                if watching and (
+                    rollout := await rollouts.begin(
+                        connection, change, stored.NAME, watching, delivery.received_at
+                    )
+                ):
+                    response.headers["Location"] = f"/api/rollouts/{rollout.id}"
         return {"accepted": len(posted)}
+
+    @router.post("/feedback/")
+    @router.post("/feedback")
+    async def feedback(request: Request) -> dict[str, int]:
+        said = feedback_webhook.read((await authenticated(request, "feedback")).body)
+        await (inbox or Inbox(database, patterns=patterns)).take(said)
+        return {"accepted": len(said)}
 
     return router
 

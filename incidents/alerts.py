@@ -24,6 +24,10 @@ Lifetime = Literal["while repeated", "until resolved", "briefly"]
 Amendment = Literal["acknowledged", "unacknowledged", "priority"]
 Redact = Callable[[str], str]
 
+# The senders of the alerts that Midwatch raises itself.
+FEEDBACK = "feedback"
+ROLLOUT = "rollout"
+
 
 class Alert(Record):
     sender: str
@@ -59,6 +63,11 @@ class Alert(Record):
     @property
     def awaits_origin(self) -> bool:
         return self.pager is not None and (self.lists_labels or self.relay_key is not None)
+
+    @property
+    def is_hearsay(self) -> bool:
+        """Somebody says so, and nothing has measured it."""
+        return self.sender in (FEEDBACK, "agent")
 
     @property
     def title(self) -> str:

@@ -45,6 +45,10 @@ async def of_incident(connection: Connection, incident_id: int) -> list[Attempt]
     return await find(connection, attempts.c.incident_id == incident_id)
 
 
+async def on_production(connection: Connection, incident_id: int) -> list[Attempt]:
+    return [each for each in await of_incident(connection, incident_id) if each.touches_production]
+
+
 async def since_opened(connection: Connection, incident: Incident) -> list[Attempt]:
     """What was tried before it reopened may be worth trying again."""
     found = await of_incident(connection, incident.id)
@@ -95,7 +99,7 @@ async def save(connection: Connection, attempt: Attempt) -> None:
 
 def was_in_vain(attempt: Attempt) -> bool:
     did_not_help = attempt.state == "done" and attempt.verdict not in ("better", None)
-    return did_not_help or attempt.state in ("failed", "undone")
+    return attempt.touches_production and (did_not_help or attempt.state in ("failed", "undone"))
 
 
 def is_spent(attempt: Attempt) -> bool:

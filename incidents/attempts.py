@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, Literal, Self
 
 from incidents.changes import Change
-from incidents.plans import Arguments, Health, Plan, Principal, Request, Step
+from incidents.plans import PULL_REQUEST, Arguments, Health, Plan, Principal, Request, Step
 from incidents.record import Moment, Record, digest
 
 MIDWATCH = Principal(kind="midwatch", name="midwatch")
@@ -96,6 +96,11 @@ class Attempt(Record):
     reminded_at: Moment | None = None
     due_at: Moment | None = None
     history: tuple[Event, ...] = ()
+    link: str | None = None  # to what it made
+
+    @property
+    def touches_production(self) -> bool:
+        return self.request.tool != PULL_REQUEST
 
     @property
     def token(self) -> str:

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from incidents.alerts import Severity
+from incidents.blame import Blame
 from incidents.changes import Change
 from incidents.evidence import Chart, Evidence
 from incidents.reasoning import Reasoning
@@ -62,6 +63,7 @@ class Finding(Record):
     by_model: bool = False
     measured: Measured | None = None
     discounted: Discount | None = None
+    blame: Blame | None = None
 
 
 class Suspect(Record):

@@ -94,7 +94,7 @@ async def load(connection: Connection, incident: Incident, now: datetime) -> Dos
         as_of=now,
         firings=await firings.of_incident(connection, incident.id),
         remarks=await chat.find(connection, *said),
-        attempts=await attempt_store.of_incident(connection, incident.id),
+        attempts=await attempt_store.on_production(connection, incident.id),
         waves=waves,
         wave=await wave_store.numbered(connection, incident.id, telling.number)
         if telling

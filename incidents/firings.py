@@ -89,6 +89,12 @@ async def add(
     await connection.execute(sa.insert(alerts), row | _description(alert, mark))
 
 
+async def update(connection: Connection, firing: Firing, alert: Alert, now: datetime) -> None:
+    """For the same alert, with newer figures."""
+    values = {"record": alert.model_dump(mode="json"), "last_seen_at": now}
+    await connection.execute(sa.update(alerts).filter_by(id=firing.id).values(values))
+
+
 async def rewrite(connection: Connection, page: Firing, alert: Alert, mark: Footprint) -> None:
     """For a page whose origin has arrived."""
     statement = sa.update(alerts).where(alerts.c.id == page.id)

@@ -20,7 +20,9 @@ async def place(
     settings: AlertSettings,
     now: datetime,
     redact: Redact,
+    into: Incident | None = None,
 ) -> None:
+    """`into` is where the caller knows that it belongs."""
     alert = await service_names.identified(connection, alert, settings.owners, now)
     destination = routes.destination(alert, settings.routes)
     if destination == "drop":
@@ -31,7 +33,7 @@ async def place(
     mark = await grouping.locate(connection, alert, now)
     if destination == "record":
         incident_id = None
-    elif incident := await _home(connection, alert, mark, previous, settings, now):
+    elif incident := into or await _home(connection, alert, mark, previous, settings, now):
         incident_id = incident.id
         await _join(connection, incident, alert, mark, destination, now, previous)
     else:
@@ -136,7 +138,8 @@ async def _join(
     if incident.status == "resolved":
         values |= incident_store.reopened(None, now)
     # A dead node explains the rest, so it heads the incident. Otherwise the worst alert does.
-    if (mark.node_role == "down" or is_worse) and not incident.declared_by:
+    may_head = not (incident.declared_by or alert.is_hearsay)
+    if (mark.node_role == "down" or is_worse) and may_head:
         in_incident = alerts.c.incident_id == incident.id
         if not await firings.find(connection, in_incident, alerts.c.node_role == "down", limit=1):
             values |= incident_store.headed_by(alert)

@@ -9,6 +9,8 @@ from incidents.scope import ANYWHERE, Scope
 
 Arguments = dict[str, JsonValue]
 
+PULL_REQUEST = "open_pull_request"  # the one action that leaves production as it is
+
 
 class Principal(Record):
     # "human" is a person whom Slack vouches for. "operator" has the database, at a terminal.

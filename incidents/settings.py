@@ -51,5 +51,5 @@ class AlertSettings(SettingsModel):
     # Twice kube-prometheus-stack's repeat interval, so that one lost repeat expires nothing.
     stale_after: Duration = timedelta(hours=25)
     event_lasts: Duration = timedelta(hours=1)
-    secrets: dict[SenderName, Secrets] = {}
+    secrets: dict[Literal[SenderName, "feedback"], Secrets] = {}
     sns_topics: Topics = ()

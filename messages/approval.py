@@ -39,7 +39,8 @@ class Staged:
     def is_urgent(self) -> bool:
         """Approvers are called for this. Midwatch's ideas about a warning can wait for them."""
         is_severe = self.incident.severity in (Severity.SEV1, Severity.SEV2)
-        return is_severe or self.attempt.request.by.kind == "human"
+        is_asked_for = self.attempt.request.by.kind == "human"
+        return is_asked_for or (is_severe and self.attempt.touches_production)
 
     @property
     def blocking(self) -> Pause | None:
@@ -147,7 +148,7 @@ def _whole(text: str) -> list[str]:
 def _grounds(attempt: Attempt, brief: bool) -> Iterator[str]:
     request = attempt.request
     is_ours = request.by.kind == "midwatch"
-    if not (is_ours and attempt.grounds) and request.reason:
+    if not (is_ours and attempt.grounds and attempt.touches_production) and request.reason:
         reason = mrkdwn.text(request.reason, 100 if brief else 500)
         yield f"*Why:* {reason}" if is_ours else f"*Why,* says {who(request.by)}: “{reason}”"
     if attempt.grounds:

@@ -80,6 +80,8 @@ def account(attempt: Attempt, linked: bool = True) -> str:
     """The guard's note, with what was measured, and less what the label says already."""
     health, note = attempt.health, attempt.note
     note = note.removeprefix("It failed. ") if attempt.state == "failed" else note
+    if made := mrkdwn.link(attempt.link, "Open it"):
+        return f"{sentence(note)} {made}"
     if not (health and attempt.verdict):
         return sentence(note)
     _, is_quoted, rest = note.partition(health.summary)

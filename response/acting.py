@@ -45,7 +45,7 @@ async def stage(guard: Guard, incident_id: int) -> None:
             note = "The evidence no longer supports it."
             await endings.withdraw(connection, stored, note, post.now())
     asked = None
-    others = [each for each in earlier if each not in outdated]
+    others = [each for each in earlier if each not in outdated and each.touches_production]
     if action := _next_action(incident, wave, others, post.settings.limits.tries):
         reason = wave.diagnosis.hypothesis.cause if wave.diagnosis.hypothesis else ""
         request = Request(tool=action.tool, args=action.args, reason=reason, by=MIDWATCH)
@@ -59,10 +59,13 @@ async def stage(guard: Guard, incident_id: int) -> None:
 
 
 def _is_ours_waiting(attempt: Attempt) -> bool:
-    return attempt.state == "waiting" and attempt.request.by == MIDWATCH
+    return attempt.state == "waiting" and attempt.request.by.kind == "midwatch"
 
 
 def _is_backed(attempt: Attempt, wave: Wave) -> bool:
+    if not attempt.touches_production:
+        hypothesis = wave.diagnosis.hypothesis
+        return hypothesis is not None and hypothesis.service == attempt.exact.service
     return any(attempt.answers(action.tool, action.args) for action in wave.assessment.actions)
 
 
@@ -102,6 +105,7 @@ async def call_about_the_unanswered(guard: Guard) -> None:
     async with post.database.read() as connection:
         for incident in await incident_store.find(connection, *is_pressing):
             tried = await attempt_store.since_opened(connection, incident)
+            tried = [each for each in tried if each.touches_production]
             if attempt := _unanswered(tried, post.now() - post.settings.page_after):
                 calls = await escalations.of_incident(connection, incident.id)
                 if not any(call.key.startswith(f"{_key(attempt)} ") for call in calls):

@@ -3,10 +3,11 @@
 from datetime import timedelta
 
 from actuation.grounds import Rules
-from incidents import delta, skill_uses, wave_store
+from incidents import delta, fixes, skill_uses, wave_store
 from incidents.assessment import LIKELY
 from incidents.database import Connection
 from incidents.diagnosis import Diagnosis
+from incidents.plans import PULL_REQUEST
 from incidents.wave_store import Wave
 from investigations.inquiry import Inquiry
 from response import deciding
@@ -42,6 +43,8 @@ async def record(
     )
     await wave_store.add(connection, incident_id, wave)
     await skill_uses.note(connection, incident_id, diagnosis)
+    if rules and PULL_REQUEST in (rules.tools or ()):
+        await fixes.want(connection, incident_id, diagnosis, inquiry.as_of)
     return True
 
 

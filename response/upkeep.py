@@ -5,7 +5,7 @@ import logging
 from datetime import UTC, datetime
 from pathlib import Path
 
-from incidents import closing, retention, wave_store
+from incidents import closing, reports, retention, wave_store
 from incidents.database import Database
 from incidents.retention_settings import RetentionSettings
 from incidents.settings import AlertSettings
@@ -30,6 +30,7 @@ async def forget_what_is_old(database: Database, settings: RetentionSettings, ca
     now = datetime.now(UTC)
     async with database.write() as connection:
         await wave_store.forget_points(connection, now - settings.raw_evidence)
+        await reports.forget(connection, now - settings.raw_evidence)
     await asyncio.to_thread(retention.forget_cases, cases, now - settings.cases)
 
 

@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 
 from incidents.alerts import Alert
 from incidents.changes import Change
+from incidents.fixes import Fix
 from incidents.plans import Arguments, Conditions, Plan, Step
 from incidents.scope import Scope
 
@@ -37,6 +38,7 @@ class Occasion:
     alerts: Sequence[Alert]  # those still firing
     changes: Sequence[Change] = ()  # recent ones, of every service
     earlier: Sequence[Plan] = ()  # that ran in this incident, oldest first
+    fixes: Sequence[Fix] = ()
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Progress:
     # "unknown": the target can't be asked whether the write arrived, so a person must say.
     state: Literal["not_applied", "under_way", "done", "failed", "unknown"]
     detail: str = ""
+    link: str | None = None  # to what it made
 
 
 class Action(Protocol):

@@ -9,6 +9,7 @@ from actuation.actions.kubernetes.eviction import RestartPod
 from actuation.actions.kubernetes.restart import RestartService
 from actuation.actions.kubernetes.rollback import Rollback
 from actuation.actions.kubernetes.scaling import ScaleDown, ScaleUp
+from actuation.actions.pull_request import OpenPullRequest
 from actuation.actions.settings import TargetSettings
 from actuation.actions.silence import Silence
 from actuation.actions.webhook import Webhook
@@ -30,5 +31,8 @@ async def open_actions(
         if settings.alertmanager:
             client = await stack.enter_async_context(HttpClient(settings.alertmanager))
             actions.append(Silence(client, settings.alertmanager.scope, settings.caps))
+        if settings.github:
+            client = await stack.enter_async_context(HttpClient(settings.github))
+            actions.append(OpenPullRequest(client, settings.github.repositories))
         actions += [Webhook(name, each, webhook_secret) for name, each in settings.webhooks.items()]
         yield {action.name: action for action in actions}

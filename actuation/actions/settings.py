@@ -14,8 +14,11 @@ from pydantic import (
 
 from actuation.actions import signing
 from actuation.actions.webhook_kinds import KINDS, SOUNDS_RISKY, WELL_KNOWN, Kind, KindName
+from incidents.plans import PULL_REQUEST
 from incidents.record import SettingsModel
-from integrations.http import ExistingFile, HeaderValue, HttpSettings
+from incidents.routes import OneOrMore
+from integrations.github.settings import RepositoryName
+from integrations.http import BaseUrl, ExistingFile, HeaderValue, HttpSettings
 from integrations.kubernetes.settings import ClusterScope, ClusterSettings, Namespace
 
 ON_KUBERNETES = (
@@ -94,6 +97,11 @@ class AlertmanagerTarget(HttpSettings):
     scope: ClusterScope = ClusterScope()
 
 
+class GitHubTarget(HttpSettings):
+    url: BaseUrl = "https://api.github.com"
+    repositories: Annotated[tuple[RepositoryName, ...], OneOrMore] = Field(min_length=1)
+
+
 class Caps(SettingsModel):
     scale_factor: float = Field(default=2, gt=1, le=10)  # of the size at the incident's start
     replicas: int = Field(default=100, ge=1, le=10_000)
@@ -104,6 +112,7 @@ class TargetSettings(SettingsModel):
     webhooks: dict[ActionName, WebhookSettings] = {}
     clusters: dict[str, ClusterTarget] = {}
     alertmanager: AlertmanagerTarget | None = None
+    github: GitHubTarget | None = None
     caps: Caps = Caps()
 
     @field_validator("webhooks")
@@ -128,7 +137,8 @@ class TargetSettings(SettingsModel):
     @property
     def _built_in(self) -> tuple[str, ...]:
         silence = (SILENCE,) if self.alertmanager else ()
-        return (*(ON_KUBERNETES if self.clusters else ()), *silence)
+        pull_request = (PULL_REQUEST,) if self.github else ()
+        return (*(ON_KUBERNETES if self.clusters else ()), *silence, *pull_request)
 
     @property
     def action_names(self) -> tuple[str, ...]:

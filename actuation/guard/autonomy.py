@@ -41,6 +41,8 @@ def why_it_waits(attempt: Attempt, may_be_automatic: bool, here: Situation) -> s
         return f"{plan.tool} is never automatic for {plan.service}"
     if here.incident.severity not in ("SEV3", "SEV4"):
         return f"this is a {here.incident.severity}"
+    if here.firing and all(alert.is_hearsay for alert in here.firing):
+        return "only people's reports speak of it"
     looked = filter(None, (here.incident.last_wave_at, here.diagnosis.as_of))
     if here.now - max(looked) > _FRESH_FOR:
         return "its evidence is no longer fresh"

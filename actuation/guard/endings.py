@@ -77,8 +77,11 @@ async def fail(post: Post, connection: Connection, attempt: Attempt, why: str) -
     now = post.now()
     what = {"apply": "It", "undo": "The undo", "restore": "Restoring reconciliation"}[attempt.work]
     state = attempt.afterwards if attempt.work == "restore" else "failed"
-    attempt = at_rest(attempt, state, f"{what} failed. {why}", now).but(failed_at=now)
+    attempt = at_rest(attempt, state, f"{what} failed. {why}", now)
+    attempt = attempt.but(failed_at=now if attempt.touches_production else None)
     attempt = await attempt_store.record(connection, attempt, "failed", MIDWATCH, now)
+    if not attempt.touches_production:
+        return
     await call_for_a_person(connection, attempt, f"failed to {attempt.work}", now)
     await count_against(post, connection, attempt)
     await look_again(connection, attempt.incident_id, now)
@@ -113,6 +116,8 @@ async def demote(post: Post, connection: Connection, attempt: Attempt) -> None:
 async def call_for_a_person(
     connection: Connection, attempt: Attempt, key: str, now: datetime
 ) -> None:
+    if not attempt.touches_production:
+        return
     reason = f"{attempt.exact.summary}: {attempt.note}"
     key = f"action {attempt.id} {key}"
     incident = await incident_store.get(connection, attempt.incident_id)

@@ -12,7 +12,7 @@ from actuation.settings import NO_APPROVERS
 from incidents import attempt_store, audit
 from incidents.attempts import MIDWATCH, Answer, Attempt, Ground, Offer, Refusal, binding
 from incidents.database import Connection
-from incidents.plans import Arguments, Conditions, Plan, Request
+from incidents.plans import PULL_REQUEST, Arguments, Conditions, Plan, Request
 from messages import wording
 
 MOST_WAITING = 5  # in one incident
@@ -37,6 +37,8 @@ def offers(post: Post, here: Situation) -> list[Offer]:
         ]
         if name == "silence_known_false_alert":
             services = [s for s in services if any(a.service in (None, s) for a in here.firing)]
+        if name == PULL_REQUEST:
+            services = [s for s in services if any(f.patch and f.service == s for f in here.fixes)]
         if services and here.incident.status == "open":
             found.append(Offer(tool=name, description=action.description, services=tuple(services)))
     advised = {action.tool for action in here.wave.assessment.actions} if here.wave else set()

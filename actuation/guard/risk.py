@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from actuation.guard.situation import Situation
 from incidents.attempts import Risk
-from incidents.plans import Conditions, Plan
+from incidents.plans import PULL_REQUEST, Conditions, Plan
 
 HIGH = 3
 _FAST_BURN = 14.4  # spends 2% of a 30-day error budget in an hour
@@ -12,7 +12,7 @@ _MANY_PODS = 20
 
 
 def score(plan: Plan, conditions: Conditions, here: Situation) -> Risk:
-    factors = list(_factors(plan, conditions, here))
+    factors = [] if plan.tool == PULL_REQUEST else list(_factors(plan, conditions, here))
     total = sum(points for points, _ in factors)
     return Risk(score=total, reasons=tuple(why for _, why in factors), is_high=total >= HIGH)
 

@@ -133,7 +133,7 @@ async def _take_in(
     assert sent is not None
     is_late = now - sent.at >= post.settings.limits.step_takes
     if progress.state == "done":
-        attempt = endings.past_step(attempt, now)
+        attempt = endings.past_step(attempt, now).but(link=progress.link)
         await attempt_store.record(connection, attempt, "step_done", MIDWATCH, now, progress.detail)
     elif progress.state == "failed":
         await endings.fail(post, connection, attempt, progress.detail)
@@ -180,6 +180,9 @@ async def _finish(post: Post, seen: Attempt) -> None:
             due, event = now + post.settings.verify.after, "applied"
             note = "The change is made. I'm checking whether it helps."
             attempt = attempt.but(state="verifying", note=note, verifying_since=now, due_at=due)
+        elif not attempt.touches_production:
+            note = "The draft is open. Nothing changes until a person merges and deploys it."
+            attempt = endings.at_rest(attempt, "done", note, now)
         else:
             note = "The alert is silenced. That mends nothing, so I keep watching."
             attempt = endings.at_rest(attempt, "done", note, now)

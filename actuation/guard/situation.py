@@ -1,5 +1,6 @@
 """How things stand around an incident. Read under the write lock, it holds until the commit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -8,13 +9,14 @@ import sqlalchemy as sa
 from actuation.actions.action import Occasion
 from actuation.grounds import Rules
 from actuation.guard.post import Post
-from incidents import attempt_store, firings, pauses, service_details, wave_store
+from incidents import attempt_store, firings, fixes, pauses, service_details, wave_store
 from incidents import incident as incident_store
 from incidents.alerts import Alert
 from incidents.attempts import Attempt
 from incidents.changes import Change
 from incidents.database import Connection
 from incidents.diagnosis import Diagnosis
+from incidents.fixes import Fix
 from incidents.incident import Incident
 from incidents.pauses import Pause
 from incidents.scope import Scope
@@ -36,6 +38,7 @@ class Situation:
     recent: list[Attempt]  # of any incident: started in the last hour, or holding a target
     pauses: list[Pause]
     other_incidents: int  # open, in the same environment
+    fixes: Sequence[Fix] = ()
 
     @property
     def diagnosis(self) -> Diagnosis:
@@ -60,6 +63,7 @@ class Situation:
             alerts=self.firing,
             changes=changes,
             earlier=[each.exact for each in self.attempts if each.started_at],
+            fixes=self.fixes,
         )
 
 
@@ -85,4 +89,5 @@ async def around(post: Post, connection: Connection, incident_id: int) -> Situat
         recent=await attempt_store.find(connection, is_recent),
         pauses=await pauses.in_force(connection),
         other_incidents=stages.count(incident.scope.stage),
+        fixes=await fixes.of_incident(connection, incident_id),
     )

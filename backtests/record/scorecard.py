@@ -104,6 +104,7 @@ async def _period(connection: Connection, window: Window, recent: Sequence[Entry
     fixes = [(each.did.proposal, each.label) for each in own]
     during = (window.start, window.end)
     ran = await attempt_store.find(connection, attempts.c.started_at.between(*during))
+    ran = [each for each in ran if each.touches_production]
     was_posted = heads_ups.c.posted_at.between(*during)
     posted = list(await connection.scalars(sa.select(heads_ups.c.grade).where(was_posted)))
     grades = [Grade.model_validate(each) for each in posted if each]

@@ -5,7 +5,8 @@ import secrets
 from pydantic import SecretStr
 
 from actuation.actions.action import Refused, Unfit
-from actuation.actions.settings import AlertmanagerTarget, Caps, WebhookSettings
+from actuation.actions.pull_request import OpenPullRequest
+from actuation.actions.settings import AlertmanagerTarget, Caps, GitHubTarget, WebhookSettings
 from actuation.actions.silence import Silence
 from actuation.actions.webhook import Webhook
 from bot.settings import Settings
@@ -30,6 +31,8 @@ async def check_actions(settings: Settings, webhook_secret: str | None) -> list[
         found += await check_cluster(name, cluster, settings.cluster_sources)
     if targets.alertmanager:
         found += await _silences(targets.alertmanager, settings.alertmanager)
+    if targets.github:
+        found += await _pull_requests(targets.github, settings)
     for name, webhook in targets.webhooks.items():
         found += await _webhook(name, webhook, webhook_secret)
     return found
@@ -49,6 +52,25 @@ async def _silences(target: AlertmanagerTarget, reader: HttpSettings | None) -> 
     ):
         message = "has the same credentials as alertmanager, which only needs to read"
         found.append(missing(subject, message, "Give each its own, in the proxy that checks them."))
+    return found
+
+
+async def _pull_requests(target: GitHubTarget, settings: Settings) -> list[Checkup]:
+    subject = "actions.github"
+    try:
+        async with HttpClient(target) as client:
+            for repository in target.repositories:
+                await OpenPullRequest(client, target.repositories).try_credentials(repository)
+    except Unfit as error:
+        return [failed(subject, str(error))]
+    if not settings.code_sources:
+        mend = "Connect a github source (docs/github.md)."
+        return [missing(subject, "will get no fix to offer, as no source reads the code", mend)]
+    found = [ok(subject, "sees its repositories")]
+    for name, reader in settings.code_sources.items():
+        if target.bearer_token and target.bearer_token == reader.bearer_token:
+            message = f"has the token of sources.{name}, which only needs to read"
+            found.append(missing(subject, message, "Give each its own."))
     return found
 
 

@@ -1,4 +1,4 @@
-"""Messages in an incident's channel or thread, and mentions anywhere."""
+"""Messages in an incident's channel or thread or in a support channel, and mentions anywhere."""
 
 import re
 from dataclasses import replace
@@ -11,6 +11,7 @@ from handlers.slack import answering, dispatch, naming, rights, slips, typed
 from handlers.slack.calls import Call, Dialog, Outcome
 from handlers.slack.kit import Kit
 from incidents.chat import Remark
+from integrations.feedback import Said
 from messages import mrkdwn
 from response import conversation
 
@@ -43,6 +44,9 @@ def register(app: AsyncApp, kit: Kit) -> None:
             await _hear(call, event["ts"], is_a_mention=mentions > 0)
         elif mentions:
             await answering.once(call, identity, lambda: _point_elsewhere(call))
+        # Replies in a thread are mostly the support team's.
+        elif kit.inbox and channel_id in kit.inbox.settings.channels and not thread_ts:
+            await kit.inbox.take([Said(call.words, author=call.user, id=identity)])
 
 
 def _is_a_command(call: Call) -> bool:

@@ -12,6 +12,7 @@ from integrations.slack import Slack
 from integrations.slack_directory import Directory
 from messages.settings import SlackSettings
 from response.desk import Desk
+from response.feedback.taking import Inbox
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +26,7 @@ class Kit:
     alerts: AlertSettings
     redact: Sequence[re.Pattern[str]]
     tickets: Tickets | None = None
+    inbox: Inbox | None = None
 
     @property
     def public_url(self) -> str | None:

@@ -1,6 +1,6 @@
 """The database schema. A change here needs a migration; a test proves that the two agree."""
 
-from incidents.tables import acting, learning, paging, remembering, responding, speaking
+from incidents.tables import acting, learning, paging, remembering, responding, speaking, watching
 from incidents.tables.columns import UtcTime, metadata
 from incidents.tables.core import (
     alerts,
@@ -35,5 +35,6 @@ __all__ = [
     "remembering",
     "responding",
     "speaking",
+    "watching",
     "waves",
 ]

@@ -6,7 +6,7 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -16,6 +16,8 @@ from pydantic import TypeAdapter, ValidationError
 
 T = TypeVar("T")
 Row = dict[str, Any]
+# For each column that is read, what another program's file may call it, the likeliest first.
+Synonyms = Mapping[str, Sequence[str]]
 
 MAX_FILE_BYTES = 2**30  # once unpacked
 MAX_JSON_BYTES = 16 * 2**20  # a .json file, or one line of a table
@@ -67,12 +69,14 @@ def describe(error: ValidationError) -> str:
     return f"{place}: {problem}" if place else problem
 
 
-def read_table(path: Path, required: Sequence[str]) -> Iterator[tuple[int, Row]]:
+def read_table(
+    path: Path, required: Sequence[str], synonyms: Synonyms | None = None
+) -> Iterator[tuple[int, Row]]:
     """Each row with its line number. Blank rows are skipped."""
-    read = _json_rows if ".jsonl" in path.name.lower() else _csv_rows
+    read = _json_rows if _holds_json_lines(path) else _csv_rows
     with _opened(path) as file:
         for count, (line, row) in enumerate(
-            read(_lines(file, path, MAX_FILE_BYTES), path, required)
+            read(_lines(file, path, MAX_FILE_BYTES), path, required, synonyms or {})
         ):
             if count == MAX_ROWS:
                 raise CaseError(path, f"has over {MAX_ROWS:,} rows. Keep a shorter stretch")
@@ -113,15 +117,19 @@ def _parse_json(text: str, path: Path, first_line: int) -> Any:
         return json.loads(text.rstrip())
     except json.JSONDecodeError as error:
         problem = f"is not valid JSON at column {error.colno}: {error.msg}"
-        shape = "one {…} on each line" if ".jsonl" in path.name.lower() else "plain JSON"
+        shape = "one {…} on each line" if _holds_json_lines(path) else "plain JSON"
         problem += f". Write {shape}, with no comments or trailing commas"
         raise CaseError(path, problem, first_line + error.lineno - 1) from None
     except (RecursionError, ValueError):
         raise CaseError(path, "is nested too deeply, or has a huge number", first_line) from None
 
 
+def _holds_json_lines(path: Path) -> bool:
+    return any(suffix in path.name.lower() for suffix in (".jsonl", ".ndjson"))
+
+
 def _json_rows(
-    lines: Iterator[str], path: Path, required: Sequence[str]
+    lines: Iterator[str], path: Path, required: Sequence[str], synonyms: Synonyms
 ) -> Iterator[tuple[int, Row]]:
     for number, line in enumerate(lines, 1):
         if line.isspace():
@@ -129,6 +137,8 @@ def _json_rows(
         row = _parse_json(line, path, number)
         if not isinstance(row, dict):
             raise CaseError(path, "is not a JSON object. Write one {…} on each line", number)
+        if synonyms:
+            row = dict(zip(_names(list(row), synonyms), row.values(), strict=True))
         for name in required:
             if name not in row:
                 raise CaseError(path, f'has no "{name}". Add it', number)
@@ -136,10 +146,11 @@ def _json_rows(
 
 
 def _csv_rows(
-    lines: Iterator[str], path: Path, required: Sequence[str]
+    lines: Iterator[str], path: Path, required: Sequence[str], synonyms: Synonyms
 ) -> Iterator[tuple[int, Row]]:
     top = list(islice(lines, _LINES_ABOVE_HEADER))
-    above, delimiter, columns = _find_header(top, path, required)
+    above, delimiter, header = _find_header(top, path, required, synonyms)
+    columns, heading = _names(header, synonyms), _names(header)
     body = chain(top[above:], lines)
     reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
     width = max(index for index, column in enumerate(columns) if column) + 1
@@ -147,7 +158,8 @@ def _csv_rows(
     try:
         for cells in reader:
             cells = [(it[1:] if it[:2] in _QUOTED_FORMULA else it).strip() for it in cells]
-            if not any(cells) or (cells[0].lower() == columns[0] and _names(cells) == columns):
+            is_a_heading = cells and cells[0].lower() == header[0].strip().lower()
+            if not any(cells) or (is_a_heading and _names(cells) == heading):
                 continue
             if len(cells) < needed or any(cells[width:]):
                 problem = f"has {len(cells)} cells under {width} columns"
@@ -158,24 +170,38 @@ def _csv_rows(
         raise CaseError(path, f"{error}. Check its quotes", above + reader.line_num) from None
 
 
-def _names(cells: list[str]) -> list[str]:
-    return [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
+def _names(cells: Sequence[str], synonyms: Synonyms | None = None) -> list[str]:
+    theirs = [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
+    if not synonyms:
+        return theirs
+    ours: dict[int, str] = {}
+    for name, others in synonyms.items():
+        places = (theirs.index(each) for each in _names(others) if each in theirs)
+        if (place := next((each for each in places if each not in ours), None)) is not None:
+            ours[place] = name
+    # The others may repeat, as Jira's comments do, and must not pass for one of ours.
+    return [
+        ours.get(place) or (f"{name} {place}" if name in (*synonyms, *theirs[:place]) else name)
+        for place, name in enumerate(theirs)
+    ]
 
 
-def _find_header(top: list[str], path: Path, required: Sequence[str]) -> tuple[int, str, list[str]]:
-    """The header's line number, the delimiter and the columns. A title may stand above it."""
+def _find_header(
+    top: list[str], path: Path, required: Sequence[str], synonyms: Synonyms
+) -> tuple[int, str, list[str]]:
+    """The header's line number, the delimiter and its cells. A title may stand above it."""
     absent = list(required)
     for number, line in enumerate(top, 1):
         if "\0" in line:
             raise CaseError(path, "is not UTF-8 text. Save it as UTF-8")
         for delimiter in ",;\t|":
             cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
-            columns = _names(cells)
+            columns = _names(cells, synonyms)
             missing = [name for name in required if name not in columns]
             if missing:
                 absent = min(absent, missing, key=len)
                 continue
             if twice := [name for name in columns if name and columns.count(name) > 1]:
                 raise CaseError(path, f"has two columns named {twice[0]}. Keep one", number)
-            return number, delimiter, columns
+            return number, delimiter, cells
     raise CaseError(path, f"has no {absent[0]} column. Its header must name {', '.join(required)}")

@@ -51,8 +51,12 @@ def _grouped(reports: list[Reported]) -> Iterator[list[Reported]]:
 
 
 def _may_echo(one: Reported, other: Reported) -> bool:
-    ours, theirs = one.change, other.change
-    if one.origin.source == other.origin.source or abs(ours.at - theirs.at) > TOGETHER:
+    return one.origin.source != other.origin.source and may_be_one(one.change, other.change)
+
+
+def may_be_one(ours: Change, theirs: Change) -> bool:
+    """For what two sources say of one service."""
+    if abs(ours.at - theirs.at) > TOGETHER:
         return False
     if not (ours.scope.overlaps(theirs.scope) or ours.scope.shares_environment(theirs.scope)):
         return False

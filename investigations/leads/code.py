@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
+from incidents.blame import Blame
 from incidents.changes import Change
 from incidents.diagnosis import Diagnosis, Finding
 from incidents.evidence import Evidence
@@ -163,7 +164,18 @@ async def _blame(
         cite(source, question, answer, _diff_summary(claim, comparison, match), link),
         cite(logs.source, logs.question, logs.answer, _trace_summary(match)),
     )
-    return _found(comparison.service, claim, evidence, 0.9 if match.line_was_edited else 0.7)
+    found = _found(comparison.service, claim, evidence, 0.9 if match.line_was_edited else 0.7)
+    if comparison.undone:
+        return found
+    blame = Blame(
+        source=source.name,
+        repository=comparison.repository,
+        path=match.file.path,
+        line=match.frame.line,
+        commit=commits[0].id if len(commits) == 1 else None,
+        others=comparison.commit_count - 1,
+    )
+    return replace(found, finding=found.finding.model_copy(update={"blame": blame}))
 
 
 def _commits_of(path: str, comparisons: Sequence[Comparison]) -> tuple[Commit, ...]:

@@ -11,6 +11,7 @@ from investigations.engine.daily_patterns import CHECK as DAILY
 from investigations.inquiry import Inquiry
 from investigations.leads import chat, code, dashboards, harmless, history, notes, runbooks, tools
 from investigations.leads.lead import Found, Lead
+from investigations.leads.user_reports import user_reports
 
 LEADS: tuple[Lead, ...] = (
     code.follow_code,
@@ -47,7 +48,7 @@ async def follow_leads(inquiry: Inquiry, diagnosis: Diagnosis) -> Diagnosis:
     gaps = {gap.source: gap for gap in sorted(missed, key=lambda gap: not gap.early)}
     gaps |= {gap.source: gap for gap in diagnosis.gaps}
     found = [each for outcome in outcomes if not isinstance(outcome, Gap) for each in outcome]
-    return _with(diagnosis, found, tuple(gaps.values()))
+    return _with(diagnosis, [*found, *user_reports(inquiry)], tuple(gaps.values()))
 
 
 async def _follow(

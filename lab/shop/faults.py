@@ -33,6 +33,13 @@ async def harmless_deploy(shop: Shop, on: bool) -> None:
         await _roll_back(shop, "frontend")
 
 
+async def flaky_deploy(shop: Shop, on: bool) -> None:
+    if on:
+        await shop.deploy("frontend", services.FLAKY_FRONTEND_VERSION, "Show offers")
+    else:
+        await _roll_back(shop, "frontend")
+
+
 async def flag_flip(shop: Shop, on: bool) -> None:
     summary = f"Flag live-ranking turned {'on' if on else 'off'}"
     await shop.report(Change(service="catalog", kind="flag", summary=summary, at=datetime.now(UTC)))
@@ -94,6 +101,7 @@ def _put(pods: list[Pod], condition: str, on: bool) -> None:
 _ALL = (
     Fault("bad-deploy", "checkout", "checkout v812 crashes on guests' orders", bad_deploy),
     Fault("harmless-deploy", None, "frontend v2042 behaves just as v2041 did", harmless_deploy),
+    Fault("flaky-deploy", "frontend", "frontend v2043 fails one request in 20", flaky_deploy),
     Fault("flag-flip", "catalog", "a flag makes catalog rank products slowly", flag_flip),
     Fault("bad-pod", "catalog", "one of three catalog pods has a failing disk", bad_pod),
     Fault("memory-leak", "cart", "cart leaks, pauses ever longer, then dies", memory_leak),

@@ -4,6 +4,7 @@ from lab.shop.heap import KIB
 from lab.shop.pod import Blueprint, Refusal, Visit
 
 BAD_CHECKOUT_VERSION = "v812"
+FLAKY_FRONTEND_VERSION = "v2043"
 
 # Conditions that a fault can put a pod in.
 BROKEN_DISK = "broken disk"
@@ -17,6 +18,8 @@ SLOW_PROCESSOR = "slow processor"
 async def show_products(visit: Visit) -> None:
     await visit.call("catalog", "GET /products")
     await visit.work(6)
+    if visit.pod.who.version == FLAKY_FRONTEND_VERSION and visit.chance(0.1):
+        raise Refusal(500, "the product template has no block named offers")
     if visit.chance(0.2):
         visit.log("INFO", f"rendered the product list for session {visit.query.get('session')}")
 

@@ -18,7 +18,7 @@ from response.telling.room import Readers, Room, ShowingSettings
 async def card_of(connection: Connection, incident: Incident, outbox: Outbox | None = None) -> Card:
     """With an outbox, the graph is uploaded, and is on the card once that is done."""
     wave = await wave_store.current(connection, incident.id)
-    attempts = await attempt_store.of_incident(connection, incident.id)
+    attempts = await attempt_store.on_production(connection, incident.id)
     shown = Card(
         incident,
         await firings.of_incident(connection, incident.id),

@@ -36,7 +36,7 @@ async def show(
         past = catch_up.Past(
             await updates.of_incident(connection, incident.id),
             await heads_up_store.of_incident(connection, incident.id),
-            await attempt_store.of_incident(connection, incident.id),
+            await attempt_store.on_production(connection, incident.id),
         )
     for joiner in waiting:
         person, text = joiner.person, catch_up.notification(shown, joiner.added_by)

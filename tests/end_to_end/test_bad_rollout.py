@@ -1,5 +1,6 @@
 """A real commit, a real rollout and the lab's real crash, on one card."""
 
+import asyncio
 import json
 import time
 from datetime import UTC, datetime, timedelta
@@ -9,7 +10,8 @@ from lab.running import running_lab
 from lab.shop import services
 from tests.end_to_end.test_lab import BASELINE_SECONDS, ONLY_ERROR_ALERTS
 from tests.end_to_end.test_serve import card_saying
-from tests.servers.github import github
+from tests.end_to_end.watching import message_saying
+from tests.servers.github import TOKEN, github
 from tests.servers.kubernetes import kubernetes, workload
 from tests.servers.loki import Loki
 from tests.servers.midwatch import SECRET, midwatch
@@ -46,7 +48,7 @@ def release(hub):
     shop.commit("Reword the receipt", {"receipt.txt": "Thanks\n"}, pull=411, at=at)
     culprit = shop.commit("Work out tax by country", {path: code}, pull=412, at=at)
     shop.commit("Update the README", {"README.md": "A shop\n"}, tag="v812", pull=413, at=at)
-    return culprit
+    return shop, culprit
 
 
 def test_one_card_ties_the_errors_to_the_revision_the_commit_and_the_log_line(tmp_path, slack):
@@ -54,7 +56,7 @@ def test_one_card_ties_the_errors_to_the_revision_the_commit_and_the_log_line(tm
     program("prometheus-alertmanager", "alertmanager")
     port = free_port()
     with kubernetes(tmp_path / "kubernetes") as cluster, github(tmp_path / "github") as hub:
-        culprit = release(hub)
+        shop, culprit = release(hub)
         namespace = cluster.namespace("shop")
         cluster.deploy(namespace, workload("checkout", "acme/checkout:v811"))
         with (
@@ -71,6 +73,10 @@ def test_one_card_ties_the_errors_to_the_revision_the_commit_and_the_log_line(tm
                     "github": hub.settings(services={"checkout": "acme/shop"}),
                 },
                 "alerts": {"routes": ONLY_ERROR_ALERTS},
+                "actions": {
+                    "approvers": [slack.user_id],
+                    "github": {"url": hub.url, "bearer_token": TOKEN, "repositories": "acme/shop"},
+                },
             }
             with midwatch(tmp_path, settings, slack, port):
                 time.sleep(max(0, healthy_until - time.monotonic()))
@@ -80,6 +86,16 @@ def test_one_card_ties_the_errors_to_the_revision_the_commit_and_the_log_line(tm
                 # The first wave may have too few samples to measure the impact.
                 card = card_saying(slack, "of requests failing")
 
+                offer = message_saying(slack, "Revert “Work out tax", with_button="Open the draft")
+                assert shop.opened == []
+                assert asyncio.run(slack.click("approve", offer)).ok
+                message_saying(slack, "The draft is open")
+
+    (pull,) = shop.opened
+    assert pull["draft"]
+    assert "New error in checkout" in pull["body"]
+    assert shop.git("diff", "--name-only", "main", pull["head"]) == "lab/shop/services.py"
+    assert CRASHING not in shop.git("show", f"{pull['head']}:lab/shop/services.py")
     text = slack.text_of(card)
     assert "of requests failing" in card.text
     assert "cause: checkout v812" in card.text

@@ -16,6 +16,7 @@ class Repository:
     def __init__(self, folder, name):
         self.folder, self.name = folder, name
         self.pulls = {}  # by commit
+        self.opened = []  # pull requests, as they were asked for
         self.issues = []
         self.collaborators = {"developer"}
         self.deployments = []  # oldest first, each with its "statuses"
@@ -23,9 +24,10 @@ class Repository:
         folder.mkdir(parents=True)
         self.git("init", "--quiet", "--initial-branch=main")
 
-    def git(self, *arguments, at=None, check=True, stdin=None):
+    def git(self, *arguments, at=None, check=True, stdin=None, raw=False, index=None):
         environment = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "TZ": "UTC"}
         environment["GIT_CONFIG_NOSYSTEM"] = "1"
+        environment |= {"GIT_INDEX_FILE": str(index)} if index else {}
         for role in ("AUTHOR", "COMMITTER"):
             environment[f"GIT_{role}_NAME"] = "developer"
             environment[f"GIT_{role}_EMAIL"] = "developer@example.com"
@@ -34,18 +36,20 @@ class Repository:
             [program("git"), "-c", "core.quotePath=false", *arguments],
             cwd=self.folder,
             env=environment,
-            input=stdin,
+            input=None if stdin is None else stdin.encode(),
             capture_output=True,
-            text=True,
             check=check,
         )
-        return done.stdout.rstrip("\n")
+        return done.stdout.decode() if raw else done.stdout.decode().rstrip("\n")
 
     def commit(self, message, files, *, tag=None, pull=None, at=None):
         """`pull` is the number of the pull request that merged it. Returns the sha."""
         for path, text in files.items():
             (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / path).write_text(text)
+            if text is None:
+                (self.folder / path).unlink()
+            else:
+                (self.folder / path).write_text(text, newline="")
         self.git("add", "--all")
         self.git("commit", "--quiet", "--allow-empty", "--message", message, at=at)
         sha = self.resolve("HEAD")

@@ -1,5 +1,6 @@
 """GitHub Enterprise's REST API, as far as Midwatch uses it, over real git repositories."""
 
+import base64
 import json
 import re
 import threading
@@ -145,12 +146,52 @@ def _issues(repository, params, page):
     )
 
 
+def _git_commit(repository, params, page, ref):
+    if not (sha := repository.resolve(ref)):
+        raise Refusal(404, "Not Found")
+    tree, *parents = repository.git("show", "--no-patch", "--format=%T %P", sha).split()
+    return {"sha": sha, "tree": {"sha": tree}, "parents": [{"sha": each} for each in parents]}
+
+
+def _commit(repository, params, page, ref):
+    bare = _git_commit(repository, params, page, ref)
+    (commit,) = repository.log("-1", bare["sha"])
+    commit["commit"]["tree"] = bare["tree"]
+    files = [repository.changed_files(it["sha"], bare["sha"]) for it in bare["parents"][:1]]
+    return commit | {"parents": bare["parents"], "files": files[0] if files else []}
+
+
+def _tree(repository, params, page, sha):
+    entries = []
+    for row in repository.git("ls-tree", "--long", sha).splitlines():
+        about, path = row.split("\t")
+        mode, kind, sha, size = about.split()
+        sized = {} if size == "-" else {"size": int(size)}
+        entries.append({"path": path, "mode": mode, "type": kind, "sha": sha} | sized)
+    return {"tree": entries, "truncated": False}
+
+
+def _blob(repository, params, page, sha):
+    content = repository.git("cat-file", "blob", sha, raw=True).encode()
+    return {"content": base64.encodebytes(content).decode(), "encoding": "base64"}
+
+
+def _opened(repository, params, page):
+    owner = repository.name.partition("/")[0]
+    return page.of([it for it in repository.opened if params["head"] == f"{owner}:{it['head']}"])
+
+
 _ROUTES = (
+    ("/pulls", _opened, ("head", "state")),
+    ("/git/commits/(\\w+)", _git_commit, ()),
+    ("/git/trees/(\\w+)", _tree, ()),
+    ("/git/blobs/(\\w+)", _blob, ()),
     ("/issues", _issues, ("state", "since")),
     ("", _about, ()),
     (r"/compare/(.+)\.\.\.(.+)", _compare, ()),
     ("/commits", _commits, ("sha", "path")),
     ("/commits/([^/]+)/pulls", _pulls, ()),
+    ("/commits/(.+)", _commit, ()),
     ("/deployments", _deployments, ("sha", "ref", "task", "environment")),
     (r"/deployments/(\d+)/statuses", _statuses, ()),
 )

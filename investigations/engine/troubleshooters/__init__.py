@@ -4,6 +4,7 @@ from investigations.engine.troubleshooters import (
     alert_rule,
     cluster_events,
     error_logs,
+    failed_rollouts,
     failed_spans,
     leaks,
     missing_logs,
@@ -28,4 +29,5 @@ CHECKS = {
     "vanished_calls": vanished_calls.check,
     "error_logs": error_logs.check,
     "missing_logs": missing_logs.check,
+    "failed_rollouts": failed_rollouts.check,
 }

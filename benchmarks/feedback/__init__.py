@@ -1,0 +1,1 @@
+"""Outages in a stream of users' reports."""

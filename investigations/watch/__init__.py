@@ -1,0 +1,1 @@
+"""What no alert tells of: outages in users' reports, and releases that go wrong."""

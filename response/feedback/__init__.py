@@ -1,0 +1,1 @@
+"""From users' reports to incidents."""

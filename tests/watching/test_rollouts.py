@@ -1,0 +1,202 @@
+import time
+from datetime import UTC, datetime, timedelta
+
+import httpx
+import pytest
+
+from benchmarks import rollouts as simulated
+from handlers import rollouts_api, web
+from handlers.callers import Callers
+from incidents import change_store, rollouts, wave_store
+from incidents.changes import Change
+from incidents.scope import Scope
+from incidents.settings import AlertSettings
+from integrations.prometheus.source import PrometheusSettings
+from integrations.questions import ListChanges
+from integrations.stored import stored_source
+from investigations.offload import in_thread
+from investigations.settings import EngineSettings
+from investigations.watch.settings import RolloutSettings
+from response import waves
+from response.desk import Desk
+from response.rollouts import Watcher, begin
+from tests.alerting import Night
+from tests.investigations.test_code_lead import answering
+from tests.servers.prometheus import History, prometheus
+
+pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+CHANGED = int(time.time()) - 240
+AT = datetime.fromtimestamp(CHANGED, UTC)
+STALE = {"name": "age", "query": "data_age", "condition": "above 600", "meaning": "stale"}
+ROWS = {"name": "rows", "query": "rows_loaded", "condition": "falls", "meaning": "few rows"}
+SETTINGS = RolloutSettings(
+    services={
+        "etl": {"checks": [STALE, ROWS]},
+        "typo": {"checks": [STALE | {"query": "no_such_metric"}]},
+    }
+)
+
+
+def history():
+    made = History(CHANGED - 2000, CHANGED + 1000)
+
+    def serve(service, rate, failing, **more):
+        labels = {"job": service, "service": service, **more}
+        for status, share in (("500", failing), ("200", lambda at: 1 - failing(at))):
+            made.counter(
+                "http_server_request_duration_seconds_count",
+                labels | {"http_response_status_code": status},
+                lambda at, share=share: None if rate(at) is None else rate(at) * share(at),
+            )
+
+    def from_then(after, before, until=1e12):
+        return lambda at: after if CHANGED < at < until else before
+
+    always = from_then(20, 20)
+    serve("fine", always, from_then(0.005, 0.005))
+    serve("worse", always, from_then(0.05, 0.005, until=CHANGED + 300))
+    serve("sick-already", always, lambda at: 0.3 if at > CHANGED - 200 else 0.005)
+    serve("idle", from_then(0.01, 0.01), from_then(0, 0))
+    # Too small a canary to move the service's total, and a fault that both versions feel.
+    serve("canary", from_then(400, 400), from_then(0.005, 0.005), version="v1")
+    serve("canary", from_then(8, None), from_then(0.1, 0), version="v2")
+    serve("both", always, from_then(0.2, 0.005), version="v1")
+    serve("both", from_then(20, None), from_then(0.2, 0), version="v2")
+    serve("never-starts", always, from_then(0.005, 0.005), version="v1")
+    made.gauge("data_age", {}, lambda at: at % 300)
+    made.gauge("rows_loaded", {}, from_then(10, 5000))
+    return made
+
+
+@pytest.fixture(scope="module")
+def url(tmp_path_factory):
+    with prometheus(tmp_path_factory.mktemp("rollouts"), history=history()) as address:
+        yield address
+
+
+@pytest.fixture
+async def watcher(database, url):
+    async with PrometheusSettings(url=url).open("metrics") as source:
+        desk = Desk(database, [source, stored_source(database)], EngineSettings(), in_thread, "UTC")
+        yield Watcher(desk, SETTINGS, AlertSettings())
+
+
+def deploy(service, **more):
+    usual = {"kind": "deploy", "summary": "", "at": AT, "version": "v2", "previous_version": "v1"}
+    return Change(service=service, **usual | more)
+
+
+async def started(database, change, source="midwatch"):
+    async with database.write() as connection:
+        await change_store.add(connection, change, AT)
+        return await begin(connection, change, source, SETTINGS, AT)
+
+
+async def watched(watcher, change):
+    number = (await started(watcher.desk.database, change)).id
+    for seconds in range(15, 901, 15):
+        await watcher.look(AT + timedelta(seconds=seconds))
+        async with watcher.desk.database.read() as connection:
+            if (rollout := await rollouts.get(connection, number)).verdict != "watching":
+                break
+    return rollout
+
+
+@pytest.mark.parametrize(
+    ("service", "verdict", "reason", "within"),
+    [
+        ("fine", "pass", "Error rate is 0.5%, against 0.5% before", 300),
+        ("worse", "fail", "against 0.5% before", 120),
+        ("canary", "fail", "against 0.5% on the old version", 135),
+        ("both", "pass", "on the old version", 900),
+        ("sick-already", "pass", "Error rate is 30%", 900),
+        ("idle", "not_enough_data", "Too few requests", 900),
+        ("never-starts", "not_enough_data", "The new version has served no requests", 900),
+        ("unknown", "not_enough_data", "No source has request metrics for unknown", 900),
+        ("etl", "fail", "Rows is 10, against a limit of 3,750", 120),
+        ("typo", "not_enough_data", "The check age has no data", 900),
+    ],
+)
+async def test_each_verdict_from_a_real_prometheus(watcher, service, verdict, reason, within):
+    rollout = await watched(watcher, deploy(service))
+    assert (rollout.verdict, reason in rollout.reason) == (verdict, True), rollout.reason
+    assert (rollout.decided_at - AT).total_seconds() <= within
+    assert len(await Night(watcher.desk.database).incidents()) == (verdict == "fail")
+
+
+@pytest.mark.parametrize(
+    ("change", "advice"),
+    [
+        (deploy("canary"), "roll back canary to v1"),
+        (deploy("etl"), "roll back etl to v1"),
+        (
+            deploy("both", kind="flag", summary="Flag tax on", version=None, previous_version=None),
+            "set the flag tax back to off",
+        ),
+    ],
+)
+async def test_a_failure_gets_the_narrowest_mitigation(watcher, change, advice):
+    rollout = await watched(watcher, change)
+    await waves.investigate(watcher.desk, rollout.incident_id, 1)
+    async with watcher.desk.database.read() as connection:
+        assessment = (await wave_store.current(connection, rollout.incident_id)).assessment
+    assert assessment.escalation.to_try == (advice,), assessment.hypothesis
+    assert assessment.confidence >= 0.6
+
+
+async def test_the_alert_ends_with_the_trouble_and_the_verdict_stays(watcher):
+    await watched(watcher, deploy("worse"))
+    for seconds, is_over in ((300, False), (600, True)):
+        await watcher.look(AT + timedelta(seconds=seconds))
+        (incident,) = await Night(watcher.desk.database).incidents()
+        assert bool(incident.cleared_at) == is_over
+    async with watcher.desk.database.read() as connection:
+        assert (await rollouts.get(connection, 1)).verdict == "fail"
+
+
+async def test_one_deploy_gets_one_watch_and_the_next_replaces_it(database):
+    later = AT + timedelta(seconds=20)
+    assert (await started(database, deploy("a"))).id == 1
+    assert (await started(database, deploy("a", at=later))).id == 1
+    assert (await started(database, deploy("a", at=later, revision=7), "cluster")).id == 1
+    assert (await started(database, deploy("a", scope=Scope(environment="staging")))).id == 2
+    assert await started(database, deploy("a", kind="scale")) is None
+    assert await started(database, deploy("a", version="v0", at=AT - timedelta(days=1))) is None
+    await started(database, deploy("a", version="v3", previous_version="v2", at=later))
+    async with database.read() as connection:
+        verdicts = [each.verdict for each in await rollouts.find(connection)]
+    assert verdicts == ["watching", "watching", "not_enough_data"]
+
+
+async def test_a_change_that_nobody_posts_is_found(database):
+    desk = Desk(database, [answering(ListChanges, deploy("a"))], EngineSettings(), in_thread, "UTC")
+    for _ in range(2):
+        await Watcher(
+            desk, RolloutSettings(services={"a": {"at_most": "2h"}}), AlertSettings()
+        ).poll(["ListChanges"])
+    async with database.read() as connection:
+        assert len(await rollouts.find(connection)) == 1
+
+
+async def test_ci_and_flagger_get_the_verdict_of_their_own_version_and_environment(watcher):
+    database = watcher.desk.database
+    await watched(watcher, deploy("worse", version="team/v2"))
+    app = web.application(database, [rollouts_api.routes(database, Callers("token", {}))])
+    base = "http://127.0.0.1/api/rollouts"
+    async with httpx.AsyncClient(transport=httpx.ASGITransport(app), auth=("any", "token")) as http:
+        assert (await http.get(f"{base}/1")).json()["verdict"] == "fail"
+        for path, status in (
+            ("worse@team/v2/is/fail", 200),
+            ("worse/is/pass", 412),
+            ("worse@v3/is/fail", 404),
+            ("worse/is/fail?environment=staging", 404),
+            ("worse/is/good", 400),
+        ):
+            assert (await http.post(f"{base}/{path}", json={})).status_code == status, path
+
+
+def test_few_healthy_rollouts_fail_and_a_tenfold_rise_is_caught(database_url):
+    assert sum(verdict == "fail" for verdict, _ in simulated.many(200)) <= 4
+    bad = simulated.many(40, simulated.Service(20, 0.005, 0.05))
+    assert {verdict for verdict, _ in bad} == {"fail"}
+    assert sum(seconds <= 120 for _, seconds in bad) >= 36
