@@ -67,6 +67,8 @@ app.add_typer(skills, name="skills")
 
 def main() -> None:
     gc.set_threshold(YOUNG_OBJECTS)
+    # After each call into SQLite, the event loop waits this long for a busy thread.
+    sys.setswitchinterval(0.001)
     try:
         app(prog_name="midwatch")
     except UserError as error:

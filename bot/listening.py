@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from bot.errors import UserError
 
@@ -44,11 +44,11 @@ def _bind(host: str, port: int) -> socket.socket:
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        yield  # `until_told_to_stop` takes them, so that the parts stop in order
+        yield  # `told_to_stop` takes them, so that the parts stop in order
 
 
 @asynccontextmanager
-async def serving(app: FastAPI, sockets: list[socket.socket]) -> AsyncIterator[None]:
+async def serving(app: ASGIApp, sockets: list[socket.socket]) -> AsyncIterator[None]:
     config = uvicorn.Config(
         app,
         lifespan="off",
@@ -66,8 +66,8 @@ async def serving(app: FastAPI, sockets: list[socket.socket]) -> AsyncIterator[N
         await task
 
 
-async def until_told_to_stop() -> None:
+def told_to_stop() -> asyncio.Event:
     told = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, told.set)
-    await told.wait()
+    return told

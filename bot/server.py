@@ -1,25 +1,23 @@
 """The running bot: every part, started in order and stopped in reverse."""
 
+import gc
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from functools import partial
 
 from actuation.guard import Guard, open_guard
-from backtests.record import keeping, setup
-from bot import listening, nightly, slack_side, wiring
+from backtests.record import setup
+from bot import listening, nightly, routes, slack_side, wiring
 from bot.clock import Clock
+from bot.duties import Duties
 from bot.environment import Environment
 from bot.errors import UserError
 from bot.settings import Settings
 from bot.slack_side import SlackSide
 from bot.worker import Worker
-from handlers import access, actions_api, api, memory_api, rollouts_api, web, webhooks
-from handlers.agent_doors import AgentDoors
-from handlers.callers import Callers
-from handlers.dashboard.routes import Dashboard
-from handlers.operations import Session
+from handlers import access, web
+from handlers.metrics import Metrics
 from handlers.slack import app as slack_app
 from handlers.slack.kit import Kit
 from handlers.tickets import Tickets
@@ -31,29 +29,13 @@ from integrations.slack import open_slack
 from integrations.slack_directory import Directory
 from integrations.source import Source
 from messages.outbox.courier import Courier
-from response import (
-    acting,
-    acting_senses,
-    background,
-    heads_up_work,
-    mapping,
-    showing,
-    starting,
-    upkeep,
-)
+from response import acting_senses, background, heads_up_work, mapping, starting
+from response.crew import Crew
 from response.desk import Desk
 from response.durability import durable
-from response.feedback import listening as listening_to
 from response.feedback.taking import Inbox
-from response.fixing import Fixer
-from response.memory import digests, onboarding
-from response.review import reviewing
-from response.rollouts import Watcher
 
-_MAP_SECONDS = 300
-_MAP_SECONDS_AT_FIRST = (5, 10, 15, 30, 60)  # a source may start together with us
-_RECONCILE_SECONDS = 30
-_RETENTION_SECONDS = 3600
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -63,18 +45,25 @@ class Bot:
     intake: Intake
     slack: SlackSide
     guard: Guard
+    desk: Desk
 
 
-async def serve(settings: Settings, environment: Environment, host: str, port: int) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
+async def serve(
+    settings: Settings, environment: Environment, host: str, port: int, as_json: bool = False
+) -> None:
+    tell: Callable[[str], None] = log.info if as_json else lambda text: print(text, flush=True)
+    stop = listening.told_to_stop()
     async with running_bot(settings, environment, host, port) as bot:
-        print(f"Midwatch takes alerts at http://{host}:{bot.url.rpartition(':')[2]}/alerts/SENDER")
+        tell(f"Midwatch takes alerts at http://{host}:{bot.url.rpartition(':')[2]}/alerts/SENDER")
         if bot.slack.workspace:
-            print(f"SLACK_BOT_TOKEN is not set, so incidents show at {bot.url}/workspace/")
+            tell(f"SLACK_BOT_TOKEN is not set, so incidents show at {bot.url}/workspace/")
         if not settings.sources:
-            print("No source is set in midwatch.yml, so investigations will find no evidence.")
-        print("Press Ctrl-C to stop.", flush=True)
-        await listening.until_told_to_stop()
+            tell("No source is set in midwatch.yml, so investigations will find no evidence.")
+        if not as_json:
+            tell("Press Ctrl-C to stop.")
+        gc.freeze()  # or each full collection stops everything to walk the modules
+        await stop.wait()
+    log.info("Midwatch has stopped.")
 
 
 @asynccontextmanager
@@ -93,175 +82,85 @@ async def running_bot(
             "leave --host at 127.0.0.1."
         )
     async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
         sockets = stack.enter_context(listening.listening(host, port))
         url = f"http://127.0.0.1:{sockets[0].getsockname()[1]}"
-        worker = stack.enter_context(Worker())
-        database = await stack.enter_async_context(wiring.database_of(environment))
+        database = await enter(wiring.database_of(environment))
+        stack.enter_context(wiring.sole_use(database, "Several workers need PostgreSQL."))
         side = stack.enter_context(slack_side.choose(settings, environment, database, url, notice))
         settings = settings.model_copy(update={"slack": side.settings})
-        slack = await stack.enter_async_context(open_slack(side.bot_token, side.api_url))
-        sources = await stack.enter_async_context(
-            wiring.sources_of(settings, database, slack, side.web_url)
-        )
-        sources += recorded
+        crew = Crew(database)
+        await enter(crew.joined())
+        kit = await _kit(stack, settings, environment, side, database, crew, recorded)
+        desk, intake = kit.desk, Intake(database, settings.alerts)
+        await enter(background.running(intake.run()))
 
-        model = await stack.enter_async_context(wiring.model_of(settings, environment, database))
-        zone, rules = settings.timezone.key, settings.rules(live=True)
-        desk = Desk(database, sources, settings.investigation, worker, zone, model, rules)
-        directory = Directory(slack)
-        senses, secret = acting_senses.senses(desk, directory), environment.midwatch_webhook_secret
-        guard = await stack.enter_async_context(
-            open_guard(database, rules, senses, settings.timezone, secret)
+        readiness = {"database": lambda: None if crew.can_write else "the database takes no writes"}
+        metrics, bolt = Metrics(database, crew, readiness), slack_app.bolt_app(kit)
+        logging.getLogger().addHandler(metrics)
+        stack.callback(logging.getLogger().removeHandler, metrics)
+        routers = await enter(
+            routes.routers(kit, intake, metrics, settings, environment, side.web_url)
         )
-
-        await mapping.state_settings(database, settings.services, sources)
-        intake = Intake(database, settings.alerts)
-        await stack.enter_async_context(background.running(intake.run()))
-        tickets = Tickets(side.bot_token, settings.public_url)
-        inbox = Inbox(database, settings.feedback, settings.redact)
-        kit = Kit(
-            database=database,
-            slack=slack,
-            directory=directory,
-            desk=desk,
-            guard=guard,
-            settings=side.settings,
-            alerts=settings.alerts,
-            redact=settings.redact,
-            tickets=tickets,
-            inbox=inbox,
-        )
-        bolt = slack_app.bolt_app(kit)
-        callers = Callers(environment.midwatch_api_token, settings.agents)
-        session_for = partial(Session, desk, guard, settings.alerts, settings.redact)
-        doors = AgentDoors(callers, session_for, settings.public_url)
-        stack.push_async_callback(doors.aclose)
-        routers = [
-            doors.router,
-            Dashboard(kit, tickets, environment.midwatch_api_token, side.web_url).router,
-            webhooks.routes(
-                database,
-                intake,
-                settings.alerts,
-                environment.midwatch_webhook_secret,
-                settings.redact,
-                inbox=inbox,
-                watching=None if recorded else settings.rollouts,
-            ),
-            rollouts_api.routes(database, callers),
-            api.routes(
-                database,
-                callers,
-                [
-                    actions_api.routes(guard, settings.redact, settings.agents),
-                    memory_api.routes(database),
-                ],
-            ),
-        ]
         if side.app_token:
-            await stack.enter_async_context(slack_app.socket_mode(bolt, side.app_token))
+            readiness["slack"] = await enter(slack_app.socket_mode(bolt, side.app_token))
         if side.signing_secret:
-            routers.append(slack_app.routes(bolt, side.signing_secret))
-        app = web.application(database, routers)
+            routers.insert(1, slack_app.routes(bolt, side.signing_secret))
+        app = web.application(database, routers, readiness)
         side.mount_on(app)
 
-        starters, clock = await stack.enter_async_context(
-            durable(
-                database,
-                lambda: (
-                    starting.starters(desk) + heads_up_work.starters(desk, settings.heads_ups),
-                    Clock(nightly.jobs(settings), desk, settings, environment),
-                ),
-            )
-        )
+        def register() -> tuple[list[starting.Starter], Clock]:
+            speaking = heads_up_work.starters(desk, crew, settings.heads_ups)
+            clock = Clock(nightly.jobs(settings), desk, settings, environment)
+            return starting.starters(desk, crew) + speaking, clock
+
+        starters, clock = await enter(durable(database, register, crew.name))
         for starter in starters:
             stack.push_async_callback(starter.stop)
-        await stack.enter_async_context(listening.serving(app, sockets))
-        pagerduty = None
-        if settings.pagerduty:
-            pagerduty = await stack.enter_async_context(PagerDuty(settings.pagerduty))
-        courier = Courier(database, slack, pagerduty, settings.pagers, settings.github_issues)
+        await enter(listening.serving(metrics.timing(app), sockets))
+
+        pagerduty = await enter(PagerDuty(settings.pagerduty)) if settings.pagerduty else None
+        courier = Courier(database, kit.slack, pagerduty, settings.pagers, settings.github_issues)
         stack.push_async_callback(courier.finish)
-
-        after_commits: tuple[background.Job, ...] = (
-            partial(showing.show_what_changed, database, _showing(settings, side)),
-            courier.dispatch,
-            partial(acting.stage_what_is_new, guard),
-            guard.follow,
-            *(starter.start_one for starter in starters),
+        alertmanager = await enter(HttpClient(it)) if (it := settings.alertmanager) else None
+        duties = Duties(
+            kit, settings, intake, crew, courier, starters, readiness, side.web_url, alertmanager
         )
-        loops = [background.after_each_commit(database, job) for job in after_commits]
-        loops.append(background.every(1, partial(acting.call_about_the_unanswered, guard)))
-        loops.append(
-            background.every(2, partial(digests.post, database, side.settings.announce_channel))
-        )
-        looking_back = (
-            partial(reviewing.review_what_is_due, desk, directory, side.web_url),
-            partial(keeping.keep_what_is_due, desk, wiring.cases_folder(database)),
-        )
-        loops += [background.every(1, job) for job in looking_back]
-        watcher = Watcher(desk, settings.rollouts, settings.alerts)
-        polled = settings.rollouts.poll
-        polled = tuple(settings.cluster_sources) if polled is None else polled
-        fixer = Fixer(desk, guard, settings.code_sources, settings.redact)
-        loops += [
-            background.every(1, watcher.look),
-            background.every(30, partial(watcher.poll, polled if settings.rollouts.watch else ())),
-            background.every(2, fixer.offer_what_is_due),
-            background.every(
-                5, partial(listening_to.listen, database, settings.feedback, settings.alerts)
-            ),
-        ]
-        if model and settings.feedback.send_to_model:
-            read = partial(listening_to.have_the_model_read, database, settings.feedback, model)
-            loops.append(background.every(20, read))
         await setup.note(desk)
-        await stack.enter_async_context(background.running(*loops))
-        await stack.enter_async_context(_upkeep(settings, database, sources))
-        await stack.enter_async_context(clock.ticking())
-        yield Bot(url, database, intake, side, guard)
+        await enter(background.running(*duties.of_every_worker()))
+        await enter(clock.ticking())
+        yield Bot(url, database, intake, side, kit.guard, desk)
 
 
-def _showing(settings: Settings, side: SlackSide) -> showing.ShowingSettings:
-    return showing.ShowingSettings(
-        slack=side.settings,
-        pagerduty=settings.pagerduty,
-        owners=settings.alerts.owners,
-        routes=settings.alerts.routes,
-        heads_ups=settings.heads_ups,
-        actions=settings.actions,
-        slack_url=side.web_url,
-        files_issues=settings.github_issues is not None,
-        timezone=settings.timezone,
-        public_url=settings.public_url,
+async def _kit(
+    stack: AsyncExitStack,
+    settings: Settings,
+    environment: Environment,
+    side: SlackSide,
+    database: Database,
+    crew: Crew,
+    recorded: Sequence[Source],
+) -> Kit:
+    """Opens Slack, the sources, the model and the guard."""
+    enter, worker = stack.enter_async_context, stack.enter_context(Worker())
+    slack = await enter(open_slack(side.bot_token, side.api_url))
+    sources = await enter(wiring.sources_of(settings, database, slack, side.web_url, crew.size))
+    sources += recorded
+    await mapping.state_settings(database, settings.services, sources)
+    model = await enter(wiring.model_of(settings, environment, database))
+    zone, rules = settings.timezone, settings.rules(live=True)
+    desk = Desk(database, sources, settings.investigation, worker, zone.key, model, rules)
+    directory = Directory(slack)
+    senses, secret = acting_senses.senses(desk, directory), environment.midwatch_webhook_secret
+    return Kit(
+        database=database,
+        slack=slack,
+        directory=directory,
+        desk=desk,
+        guard=await enter(open_guard(database, rules, senses, zone, secret)),
+        settings=settings.slack,
+        alerts=settings.alerts,
+        redact=settings.redact,
+        tickets=Tickets(side.bot_token, settings.public_url),
+        inbox=Inbox(database, settings.feedback, settings.redact),
     )
-
-
-@asynccontextmanager
-async def _upkeep(
-    settings: Settings, database: Database, sources: Sequence[Source]
-) -> AsyncIterator[None]:
-    # Often enough that a short quiet period is kept to within a tenth.
-    closing_seconds = min(max(settings.alerts.quiet_period.total_seconds() / 10, 0.25), 10)
-
-    async def refresh_map() -> None:
-        await mapping.state_settings(database, settings.services, sources)
-        await mapping.refresh(database, sources)
-        await onboarding.onboard_the_new(database, sources)
-
-    close = partial(upkeep.close_what_is_over, database, settings.alerts)
-    forget = partial(
-        upkeep.forget_what_is_old, database, settings.retention, wiring.cases_folder(database)
-    )
-    loops = [
-        background.every(_RETENTION_SECONDS, forget),
-        background.every(_MAP_SECONDS, refresh_map, _MAP_SECONDS_AT_FIRST),
-        background.every(closing_seconds, close),
-    ]
-    async with AsyncExitStack() as stack:
-        if settings.alertmanager:
-            client = await stack.enter_async_context(HttpClient(settings.alertmanager))
-            reconcile = partial(upkeep.reconcile, database, client)
-            loops.append(background.every(_RECONCILE_SECONDS, reconcile))
-        await stack.enter_async_context(background.running(*loops))
-        yield

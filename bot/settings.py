@@ -32,6 +32,7 @@ from investigations.memory.settings import ExploreSettings
 from investigations.settings import EngineSettings
 from investigations.watch.settings import FeedbackSettings, RolloutSettings
 from messages.settings import SlackSettings
+from response.dead_man import HeartbeatSettings
 
 DEFAULT_FILES = (Path("midwatch.yml"), Path("midwatch.yaml"))
 _OWN_SOURCES = {"midwatch", "history"}
@@ -66,6 +67,7 @@ class Settings(SettingsModel):
     github_issues: IssueSettings | None = None
     feedback: FeedbackSettings = FeedbackSettings()
     rollouts: RolloutSettings = RolloutSettings()
+    heartbeat: HeartbeatSettings | None = None
     nightly: NightlySettings = NightlySettings()
     retention: RetentionSettings = RetentionSettings()
     timezone: ZoneInfo = ZoneInfo("UTC")

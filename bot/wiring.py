@@ -1,7 +1,13 @@
 """Opens what several commands need: the database, Slack, the sources and the model."""
 
-from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+import fcntl
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    contextmanager,
+)
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -50,6 +56,7 @@ async def sources_of(
     database: Database,
     slack: Slack | None = None,
     slack_url: str = "https://slack.com",
+    workers: Callable[[], int] = lambda: 1,
 ) -> AsyncIterator[list[Source]]:
     """The configured sources, each behind its safeguards, then what Midwatch has stored itself."""
 
@@ -60,7 +67,8 @@ async def sources_of(
     async with open_sources(settings.sources, slack, known_services) as sources:
         guarded = [
             replace(
-                safeguarded(source, own.limits, settings.redact), send_to_model=own.send_to_model
+                safeguarded(source, own.limits, settings.redact, workers),
+                send_to_model=own.send_to_model,
             )
             for source, own in zip(sources, settings.sources.values(), strict=True)
         ]
@@ -88,6 +96,20 @@ async def desk_of(settings: Settings, environment: Environment) -> AsyncIterator
     ):
         zone, rules = settings.timezone.key, settings.rules(live=True)
         yield Desk(database, sources, settings.investigation, in_thread, zone, model, rules)
+
+
+@contextmanager
+def sole_use(database: Database, mend: str) -> Iterator[None]:
+    """SQLite has room for one worker. The lock goes with the process, however that ends."""
+    if database.file is None:
+        yield
+        return
+    with database.file.with_suffix(".lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(f"`midwatch serve` is running on {database.file}. {mend}") from None
+        yield
 
 
 def folder_beside(database: Database, name: str) -> Path:

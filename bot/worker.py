@@ -45,6 +45,7 @@ def _follow_the_parent(*thresholds: int) -> None:
     gc.set_threshold(*thresholds)
     # Ctrl-C reaches the whole process group, but the parent decides when we stop.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.nice(5)  # on a busy machine, webhooks come first
     # The arrays are small, and each idle BLAS thread costs memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     threading.Thread(target=_end_with_the_parent, daemon=True).start()

@@ -1,7 +1,7 @@
 """`/mcp` and `/a2a`. Their SDKs take seconds to load, so each opens when it is first called."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from importlib import import_module
 
@@ -42,12 +42,12 @@ class _Door:
 @dataclass(frozen=True)
 class _Entrance:
     door: _Door
-    admit: Callable[[Request], Session] | None  # None: open to all
+    admit: Callable[[Request], Awaitable[Session]] | None  # None: open to all
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         if self.admit:
-            request.state.session = self.admit(request)
+            request.state.session = await self.admit(request)
         body = (await access.delivery_of(request)).body if self.admit else b""
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
@@ -61,8 +61,8 @@ class AgentDoors:
     def __init__(
         self, callers: Callers, session_for: Callable[[Caller], Session], public_url: str | None
     ) -> None:
-        def admit(request: Request) -> Session:
-            return session_for(callers.admit(request))
+        async def admit(request: Request) -> Session:
+            return session_for(await callers.admit(request))
 
         self._doors = mcp, a2a = [
             _Door(f"handlers.{it}_server", public_url) for it in ("mcp", "a2a")

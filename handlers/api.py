@@ -26,7 +26,7 @@ def routes(database: Database, callers: Callers, more: Sequence[APIRouter] = ())
     """`more` go behind the same check."""
 
     async def authenticate(request: Request) -> None:
-        request.state.caller = caller = callers.admit(request)
+        request.state.caller = caller = await callers.admit(request)
         if lack := caller.lacks("read" if request.method == "GET" else "act"):
             raise HTTPException(403, lack)
 

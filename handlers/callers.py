@@ -1,16 +1,17 @@
 """Which agent is calling, what it may do, and how often."""
 
 import math
-import time
-from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import get_args
 
 from fastapi import HTTPException, Request
 
 from handlers import access
 from handlers.settings import AgentSettings, Permission
+from incidents import tallies
+from incidents.database import Database
 from incidents.plans import Principal
 from integrations.senders.sender import same
 
@@ -39,13 +40,14 @@ def agent(name: str, settings: AgentSettings | None = None) -> Caller:
 
 
 class Callers:
-    def __init__(self, api_token: str | None, agents: Mapping[str, AgentSettings]) -> None:
-        self._agents = agents
+    def __init__(
+        self, database: Database, api_token: str | None, agents: Mapping[str, AgentSettings]
+    ) -> None:
+        self._database, self._agents = database, agents
         self.tokens = {name: each.token.get_secret_value() for name, each in agents.items()}
         self.tokens |= {API: api_token} if api_token else {}
-        self._calls = {name: deque[float](maxlen=each.per_minute) for name, each in agents.items()}
 
-    def admit(self, request: Request, token: str | None = None) -> Caller:
+    async def admit(self, request: Request, token: str | None = None) -> Caller:
         """With no token set anywhere, programs on this machine need none."""
         if not self.tokens:
             if not access.is_local(request):
@@ -55,18 +57,17 @@ class Callers:
             raise access.unauthorised(
                 "send MIDWATCH_API_TOKEN as a bearer token, or an agent's own"
             )
-        return self.counted(name)
+        return await self._counted(name)
 
     def holder_of(self, token: str) -> str | None:
         return next((name for name, known in self.tokens.items() if same(token, known)), None)
 
-    def counted(self, name: str) -> Caller:
-        if (calls := self._calls.get(name)) is not None:
-            now = time.monotonic()
-            if len(calls) == calls.maxlen and (wait := calls[0] + 60 - now) > 0:
-                message = f"{name} may make {calls.maxlen} calls a minute"
+    async def _counted(self, name: str) -> Caller:
+        if own := self._agents.get(name):
+            key, now = f"agent {name}", datetime.now(UTC)
+            if wait := await tallies.seconds_to_wait(self._database, key, own.per_minute, now):
+                message = f"{name} may make {own.per_minute} calls a minute"
                 raise HTTPException(429, message, {"Retry-After": str(math.ceil(wait))})
-            calls.append(now)
         return agent(name, self._agents.get(name))
 
 

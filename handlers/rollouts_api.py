@@ -17,7 +17,8 @@ def routes(database: Database, callers: Callers) -> APIRouter:
     async def authenticate(request: Request) -> None:
         # Flagger sends no header of ours, but a password in the address. Nothing here writes.
         basic = await HTTPBasic(auto_error=False)(request)
-        if lack := callers.admit(request, basic.password if basic else None).lacks("read"):
+        caller = await callers.admit(request, basic.password if basic else None)
+        if lack := caller.lacks("read"):
             raise HTTPException(403, lack)
 
     router = APIRouter(prefix="/api/rollouts", dependencies=[Depends(authenticate)])

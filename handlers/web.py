@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import sqlalchemy as sa
 from fastapi import APIRouter, FastAPI, Request
@@ -10,14 +10,20 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from incidents.database import Database
+from incidents.database import TROUBLE, Database
 from incidents.intake import NotStored
 from integrations.senders.body import BadBody
 
 log = logging.getLogger(__name__)
 
 
-def application(database: Database, routers: Sequence[APIRouter]) -> FastAPI:
+# By name, what says why a part is not ready.
+Readiness = Mapping[str, Callable[[], str | None]]
+
+
+def application(
+    database: Database, routers: Sequence[APIRouter], readiness: Readiness | None = None
+) -> FastAPI:
     app = FastAPI(openapi_url=None)
     for router in routers:
         app.include_router(router)
@@ -29,15 +35,18 @@ def application(database: Database, routers: Sequence[APIRouter]) -> FastAPI:
         return {"status": "ok"}
 
     @app.get("/readyz")
-    async def ready() -> dict[str, str]:
+    async def ready(exclude: str = "") -> dict[str, str]:
         async with asyncio.timeout(3), database.read() as connection:
             await connection.execute(sa.select(1))
+        for name, check in (readiness or {}).items():
+            if name != exclude and (trouble := check()):
+                raise HTTPException(503, trouble)
         return {"status": "ok"}
 
     return app
 
 
-_DATABASE_TROUBLE = (sa.exc.OperationalError, sa.exc.TimeoutError, TimeoutError)
+_DATABASE_TROUBLE = (*TROUBLE, sa.exc.InternalError, TimeoutError)
 
 
 async def _refuse(request: Request, error: Exception) -> JSONResponse:

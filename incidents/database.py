@@ -2,13 +2,21 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, nullcontext
+from contextlib import (
+    AbstractAsyncContextManager,
+    asynccontextmanager,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+
+from incidents.sqlite_connection import SqliteConnection
 
 Connection = AsyncConnection
 
@@ -18,6 +26,17 @@ _DRIVERS = {
     "postgres": "postgresql+psycopg",
 }
 _WRITE_LOCK = 0x6D696477  # any number that every worker shares
+# The server ends a writer that has frozen or been cut off, which would hold up all the others.
+_TAKE_THE_LOCK = (
+    "SELECT set_config('idle_in_transaction_session_timeout', '15s', true), "
+    f"pg_advisory_xact_lock({_WRITE_LOCK})"
+)
+_COMMITS = "midwatch_commits"
+_TO_SQLITE = {"timeout": 10, "check_same_thread": False, "async_creator_fn": SqliteConnection}
+_TO_POSTGRESQL = {"connect_timeout": 5, "keepalives_idle": 5, "tcp_user_timeout": 10_000}
+
+# What is raised when the database is down, full or too busy.
+TROUBLE = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
 
 
 class DatabaseError(Exception):
@@ -31,7 +50,7 @@ class Database:
         self._engine = create_async_engine(
             url,
             pool_pre_ping=self.file is None,
-            connect_args={"timeout": 10} if self.file else {"connect_timeout": 5},
+            connect_args=_TO_SQLITE if self.file else _TO_POSTGRESQL,
             hide_parameters=True,
         )
         if self.file:
@@ -46,21 +65,54 @@ class Database:
             yield connection
 
     @asynccontextmanager
-    async def write(self, *, urgent: bool = False) -> AsyncIterator[Connection]:
+    async def write(
+        self, *, urgent: bool = False, quiet: bool = False
+    ) -> AsyncIterator[Connection]:
         """One writer at a time in all processes, so what it reads holds until it commits.
-        An urgent one goes ahead of those that are waiting."""
+        An urgent one goes ahead of those that are waiting. A quiet one wakes no loop."""
         queue = nullcontext() if urgent else self._queue
+        begin = _TAKE_THE_LOCK if quiet else f"{_TAKE_THE_LOCK}, pg_notify('{_COMMITS}', '')"
         async with queue, self._writing, self._engine.begin() as connection:
+            await connection.exec_driver_sql("BEGIN IMMEDIATE" if self.file else begin)
+            yield connection
+        if not quiet:
+            self._wake()
+
+    def write_aside(self) -> AbstractAsyncContextManager[Connection]:
+        """For rows that no other writer reads, which must not wait for one that has frozen."""
+        return self.write(urgent=True, quiet=True) if self.file else self._engine.begin()
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[Connection]:
+        """Reads one moment's data, and holds up no writer."""
+        async with self.read() as connection:
             await connection.exec_driver_sql(
-                "BEGIN IMMEDIATE" if self.file else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+                "BEGIN" if self.file else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
             )
             yield connection
+
+    async def hear_of_commits(self) -> None:
+        """By other processes, for as long as the connection lasts. SQLite can't tell of them."""
+        if self.file:
+            return
+        async with self._engine.connect() as connection:
+            await connection.exec_driver_sql(f"LISTEN {_COMMITS}")
+            await connection.commit()
+            driver: Any = (await connection.get_raw_connection()).driver_connection
+            try:
+                with suppress(driver.OperationalError):
+                    async for _ in driver.notifies():
+                        self._wake()
+            finally:
+                await connection.invalidate()
+
+    def _wake(self) -> None:
         for watcher in self._watchers:
             watcher.set()
 
     @contextmanager
     def commits(self) -> Iterator[asyncio.Event]:
-        """An event that each commit in this process sets."""
+        """An event that each commit sets."""
         watcher = asyncio.Event()
         self._watchers.add(watcher)
         try:

@@ -92,7 +92,7 @@ async def load(connection: Connection, incident: Incident, now: datetime) -> Dos
     return Dossier(
         incident=incident,
         as_of=now,
-        firings=await firings.of_incident(connection, incident.id),
+        firings=await firings.foremost(connection, incident.id),
         remarks=await chat.find(connection, *said),
         attempts=await attempt_store.on_production(connection, incident.id),
         waves=waves,

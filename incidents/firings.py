@@ -15,8 +15,13 @@ from incidents.tables import alerts
 
 ClearedBy = Literal["sender", "reconciliation", "expiry"]
 
+FOREMOST = 200
 IS_FIRING = alerts.c.cleared_at.is_(None)
 AWAITS_ORIGIN = IS_FIRING & alerts.c.awaiting_since.is_not(None)
+# Built once, since every alert asks.
+_NEWEST_FIRST = sa.select(alerts).order_by(alerts.c.id.desc())
+_LATEST = _NEWEST_FIRST.where(alerts.c.identity == sa.bindparam("identity")).limit(1)
+_ADD = sa.insert(alerts)
 
 
 class Firing(Record):
@@ -48,18 +53,35 @@ async def find(
     connection: Connection, *conditions: sa.ColumnElement[bool], limit: int | None = None
 ) -> list[Firing]:
     """The newest first."""
-    query = sa.select(alerts).where(*conditions).order_by(alerts.c.id.desc()).limit(limit)
+    query = _NEWEST_FIRST.where(*conditions).limit(limit)
     return [Firing.model_validate(row) for row in (await connection.execute(query)).mappings()]
 
 
 async def latest(connection: Connection, alert: Alert) -> Firing | None:
-    return next(iter(await find(connection, alerts.c.identity == identity(alert), limit=1)), None)
+    row = (await connection.execute(_LATEST, {"identity": identity(alert)})).mappings().first()
+    return Firing.model_validate(row) if row else None
 
 
 async def of_incident(connection: Connection, incident_id: int) -> list[Firing]:
     """Each distinct alert's latest firing, in the order in which they first came."""
-    found = await find(connection, alerts.c.incident_id == incident_id)
-    return list({firing.identity: firing for firing in reversed(found)}.values())
+    return _latest_of_each(await find(connection, alerts.c.incident_id == incident_id))
+
+
+async def foremost(connection: Connection, incident_id: int) -> list[Firing]:
+    """As `of_incident`, for what runs again and again and so can't read thousands."""
+    return _latest_of_each(await history(connection, incident_id))
+
+
+async def history(connection: Connection, incident_id: int) -> list[Firing]:
+    """The newest first. Of very many: the pages, then the worst of those that are firing."""
+    is_a_page = alerts.c.sender.in_(("pagerduty", "opsgenie"))
+    order = (~IS_FIRING, ~is_a_page, alerts.c.severity, alerts.c.id)
+    chosen = sa.select(alerts.c.id).filter_by(incident_id=incident_id).order_by(*order)
+    return await find(connection, alerts.c.id.in_(chosen.limit(FOREMOST)))
+
+
+def _latest_of_each(newest_first: Sequence[Firing]) -> list[Firing]:
+    return list({firing.identity: firing for firing in reversed(newest_first)}.values())
 
 
 async def counts(connection: Connection, incident_ids: Collection[int]) -> dict[int, int]:
@@ -86,7 +108,7 @@ async def add(
         "listed_by_sender": False,
         "awaiting_since": now if alert.awaits_origin and incident_id else None,
     }
-    await connection.execute(sa.insert(alerts), row | _description(alert, mark))
+    await connection.execute(_ADD, row | _description(alert, mark))
 
 
 async def update(connection: Connection, firing: Firing, alert: Alert, now: datetime) -> None:
@@ -105,6 +127,7 @@ def _description(alert: Alert, mark: Footprint) -> dict[str, Any]:
     return {
         "footprint": mark.model_dump_json(),
         "subject": mark.subject,
+        "severity": alert.severity,
         "node_role": mark.node_role,
         "record": alert.model_dump(mode="json"),
     }

@@ -19,6 +19,20 @@ from incidents.tables import alerts, incidents
 _TOGETHER = timedelta(minutes=2)
 
 # Built once, since every new alert asks.
+_FOOTPRINTS = sa.select(alerts.c.incident_id, alerts.c.footprint).distinct()
+_MEMBERS = _FOOTPRINTS.where(
+    alerts.c.incident_id == sa.bindparam("incident"), alerts.c.id != sa.bindparam("but_for")
+)
+_NEARBY = _FOOTPRINTS.where(
+    alerts.c.incident_id.in_(
+        sa.select(incidents.c.id).where(incidents.c.status == "open", ~incidents.c.is_storm)
+    ),
+    alerts.c.started_at.between(sa.bindparam("first"), sa.bindparam("last")),
+)
+_NEIGHBOURS = _NEARBY.where(
+    alerts.c.subject.in_(sa.bindparam("names", expanding=True)) | alerts.c.node_role.is_not(None)
+)
+_ALIKE = _NEARBY.where(alerts.c.record["name"].as_string() == sa.bindparam("name"))
 _DECLARED = sa.select(incidents).where(
     incidents.c.status == "open",
     incidents.c.declared_by.is_not(None),
@@ -40,14 +54,8 @@ async def incident_for(
     within = settings.group_within
     calls = await service_names.calls(connection, now, of=(mark.subject, *alert.aliases))
     names = {mark.subject, *(name for call in calls for name in (call.caller, call.callee))}
-    is_open = sa.select(incidents.c.id).where(incidents.c.status == "open")
-    nearby: list[sa.ColumnElement[bool]] = [
-        alerts.c.incident_id.in_(is_open),
-        alerts.c.started_at.between(alert.started_at - within, alert.started_at + within),
-    ]
-    if mark.node_role != "down":
-        nearby.append(alerts.c.subject.in_(names) | alerts.c.node_role.is_not(None))
-    members = await _footprints(connection, *nearby)
+    nearby = _NEARBY if mark.node_role == "down" else _NEIGHBOURS
+    members = await _footprints(connection, nearby, **_around(alert, within), names=list(names))
     # An incident about the same service comes before a neighbour's, then the oldest.
     candidates = sorted(
         (other.subject != mark.subject, incident_id)
@@ -70,8 +78,8 @@ async def admits(
     connection: Connection, incident_id: int, mark: Footprint, but_for: int = 0
 ) -> bool:
     """An alert with no namespace must not become the bridge between two that differ."""
-    members = (alerts.c.incident_id == incident_id, alerts.c.id != but_for)
-    marks = [member for _, member in await _footprints(connection, *members)]
+    members = await _footprints(connection, _MEMBERS, incident=incident_id, but_for=but_for)
+    marks = [member for _, member in members]
     # After a merge, members may conflict with one another.
     has_a_twin = any((each.subject, each.scope) == (mark.subject, mark.scope) for each in marks)
     return has_a_twin or not any(conflict(mark, each) for each in marks)
@@ -83,13 +91,11 @@ async def _siblings(
     """A database that fails sets off the same alert in all its callers, and often none itself."""
     if not any(call.caller == mark.subject for call in calls):
         return []
-    alike = await _footprints(
-        connection,
-        alerts.c.incident_id.in_(sa.select(incidents.c.id).where(incidents.c.status == "open")),
-        alerts.c.started_at.between(alert.started_at - _TOGETHER, alert.started_at + _TOGETHER),
-        alerts.c.record["name"].as_string() == alert.name,
-    )
-    known = await service_names.calls(connection, now) if alike else []
+    alike = await _footprints(connection, _ALIKE, **_around(alert, _TOGETHER), name=alert.name)
+    callees = sorted({call.callee for call in calls if call.caller == mark.subject})
+    names = await service_names.working_names(connection, now) if alike else {}
+    callees += [other for other, working in names.items() if working in callees]
+    known = await service_names.calls(connection, now, of=callees) if alike else []
     return sorted(
         incident_id
         for incident_id, other in alike
@@ -104,11 +110,14 @@ async def _declared(connection: Connection, since: datetime) -> list[tuple[int, 
     return [(each.id, footprint(declaring.as_an_alert(each), ())) for each in found]
 
 
+def _around(alert: Alert, within: timedelta) -> dict[str, datetime]:
+    return {"first": alert.started_at - within, "last": alert.started_at + within}
+
+
 async def _footprints(
-    connection: Connection, *conditions: sa.ColumnElement[bool]
+    connection: Connection, query: sa.Executable, **asked: object
 ) -> list[tuple[int, Footprint]]:
-    query = sa.select(alerts.c.incident_id, alerts.c.footprint).where(*conditions).distinct()
     return [
         (incident_id, Footprint.model_validate_json(text))
-        for incident_id, text in await connection.execute(query)
+        for incident_id, text in await connection.execute(query, asked)
     ]

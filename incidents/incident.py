@@ -1,5 +1,6 @@
 """The incident's record, and how it is read and changed."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
@@ -13,6 +14,8 @@ from incidents.tables import incidents
 
 # A burst of alerts costs the sources one more wave, not one for each.
 WAVE_SPACING = timedelta(seconds=10)
+_GET = sa.select(incidents).where(incidents.c.id == sa.bindparam("which"))
+_UPDATE = sa.update(incidents).where(incidents.c.id == sa.bindparam("which"))
 
 
 class Deed(Record):
@@ -63,6 +66,7 @@ class Incident(Record):
     reopened_by: str | None = None  # a Slack user; None if an alert reopened it
     split_from: int | None = None
     noise_of: int | None = None  # the incident in which a person marked this alert as noise
+    is_storm: bool = False  # it gathers alerts that have nothing in common but their time
     shared_outside: bool = False  # another organisation reads its channel
 
     @property
@@ -88,16 +92,20 @@ async def find(
 
 
 async def most_severe(
-    connection: Connection, *conditions: sa.ColumnElement[bool], limit: int
+    connection: Connection,
+    *conditions: sa.ColumnElement[bool],
+    limit: int,
+    then: Sequence[sa.ColumnElement[Any]] = (),
 ) -> list[Incident]:
-    """For work that may have to wait: the most severe first, then the oldest."""
-    order = (incidents.c.severity, incidents.c.id)
+    """For work that may have to wait: the most severe first, and by default then the oldest."""
+    order = (incidents.c.severity, *then, incidents.c.id)
     query = sa.select(incidents).where(*conditions).order_by(*order).limit(limit)
     return [Incident.model_validate(row) for row in (await connection.execute(query)).mappings()]
 
 
 async def get(connection: Connection, incident_id: int) -> Incident | None:
-    return next(iter(await find(connection, incidents.c.id == incident_id)), None)
+    row = (await connection.execute(_GET, {"which": incident_id})).mappings().first()
+    return Incident.model_validate(row) if row else None
 
 
 async def named(connection: Connection, typed_id: str) -> Incident | None:
@@ -116,8 +124,7 @@ async def add(connection: Connection, now: datetime, **values: Any) -> int:
 
 async def update(connection: Connection, incident_id: int, **values: Any) -> None:
     """Every change is shown: this marks the incident's messages as out of date."""
-    statement = sa.update(incidents).where(incidents.c.id == incident_id)
-    await connection.execute(statement.values({"needs_showing": True, **values}))
+    await connection.execute(_UPDATE, {"which": incident_id, "needs_showing": True, **values})
 
 
 def calling_for_a_wave(incident: Incident, now: datetime) -> dict[str, Any]:

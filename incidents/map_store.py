@@ -18,6 +18,15 @@ Fact = Service | Call | Placement
 CALL_MEMORY = timedelta(days=7)
 PLACEMENT_MEMORY = timedelta(hours=1)
 
+# Built once, since every new alert asks.
+_IS_OF_THE_KIND = map_facts.c.kind == sa.bindparam("kind")
+_TOUCHING = sa.select(map_facts.c.record).where(
+    (_IS_OF_THE_KIND & (map_facts.c.subject == sa.bindparam("subject")))
+    | (_IS_OF_THE_KIND & (map_facts.c.object == sa.bindparam("object"))),
+    map_facts.c.first_seen_at <= sa.bindparam("at"),
+    map_facts.c.last_seen_at > sa.bindparam("since"),
+)
+
 
 class Sighting(NamedTuple):
     service: str
@@ -66,8 +75,10 @@ async def services(connection: Connection, at: datetime) -> list[Service]:
 
 
 async def calls(connection: Connection, at: datetime, of: str | None = None) -> list[Call]:
-    ends = [_at_either_end(of)] if of else []
-    records = await _known(connection, "call", at, CALL_MEMORY, *ends)
+    if of:
+        records = await _touching(connection, "call", at, CALL_MEMORY, of, of)
+    else:
+        records = await _known(connection, "call", at, CALL_MEMORY)
     return [Call.model_validate(record) for record in records]
 
 
@@ -88,9 +99,15 @@ async def sightings(connection: Connection, at: datetime, service: str) -> list[
 async def placements(
     connection: Connection, at: datetime, service: str, pod: str | None
 ) -> list[Placement]:
-    either = (map_facts.c.subject == service) | (map_facts.c.object == (pod or ""))
-    records = await _known(connection, "placement", at, PLACEMENT_MEMORY, either)
+    records = await _touching(connection, "placement", at, PLACEMENT_MEMORY, service, pod or "")
     return [Placement.model_validate(record) for record in records]
+
+
+async def _touching(
+    connection: Connection, kind: str, at: datetime, memory: timedelta, subject: str, other: str
+) -> list[Any]:
+    asked = {"kind": kind, "at": at, "since": at - memory, "subject": subject, "object": other}
+    return list(await connection.scalars(_TOUCHING, asked))
 
 
 async def _known(

@@ -2,7 +2,17 @@
 
 from datetime import datetime
 
-from incidents import firings, grouping, noise, owners, redacting, relays, routes, service_names
+from incidents import (
+    firings,
+    grouping,
+    noise,
+    owners,
+    redacting,
+    relays,
+    routes,
+    service_names,
+    storms,
+)
 from incidents import incident as incident_store
 from incidents.alerts import Alert, Redact
 from incidents.database import Connection
@@ -31,14 +41,21 @@ async def place(
     if alert.awaits_origin and await _join_its_origin(connection, alert, settings, now):
         return
     mark = await grouping.locate(connection, alert, now)
-    if destination == "record":
-        incident_id = None
-    elif incident := into or await _home(connection, alert, mark, previous, settings, now):
-        incident_id = incident.id
-        await _join(connection, incident, alert, mark, destination, now, previous)
-    else:
-        incident_id = await _open(connection, alert, destination, settings, now)
+    incident_id = None
+    if _may_join_a_storm(alert, destination, settings) and not (into or previous):
+        incident_id = await storms.beside_its_like(connection, alert, mark, settings.storm, now)
+    if incident_id is None and destination != "record":
+        if incident := into or await _home(connection, alert, mark, previous, settings, now):
+            incident_id = incident.id
+            await _join(connection, incident, alert, mark, destination, now, previous)
+        else:
+            incident_id = await _open(connection, alert, destination, settings, now)
     await firings.add(connection, alert, mark, incident_id, now)
+
+
+def _may_join_a_storm(alert: Alert, destination: str, settings: AlertSettings) -> bool:
+    _, is_private = owners.owner_of(alert, settings.owners)
+    return destination == "channel" and not is_private
 
 
 async def _join_its_origin(
@@ -70,7 +87,7 @@ async def _home(
     """The alert's own earlier incident if it is open, then the one that its page opened, then a
     related open one, then its earlier one if this is a flap."""
     own = await _incident_of(connection, previous) if previous else None
-    if own and not owners.may_hold(own, alert, settings.owners):
+    if own and (own.is_storm or not owners.may_hold(own, alert, settings.owners)):
         own = None
     if own and own.status == "open":
         return own
@@ -111,6 +128,10 @@ async def _incident_of(connection: Connection, firing: Firing) -> Incident | Non
 async def _open(
     connection: Connection, alert: Alert, destination: str, settings: AlertSettings, now: datetime
 ) -> int:
+    if _may_join_a_storm(alert, destination, settings) and (
+        storm_id := await storms.gather(connection, alert, settings.storm, now)
+    ):
+        return storm_id
     owner, private = owners.owner_of(alert, settings.owners)
     head = incident_store.headed_by(alert) | {"owner": owner, "private": private}
     place = {"destination": destination}
@@ -138,7 +159,7 @@ async def _join(
     if incident.status == "resolved":
         values |= incident_store.reopened(None, now)
     # A dead node explains the rest, so it heads the incident. Otherwise the worst alert does.
-    may_head = not (incident.declared_by or alert.is_hearsay)
+    may_head = not (incident.declared_by or incident.is_storm or alert.is_hearsay)
     if (mark.node_role == "down" or is_worse) and may_head:
         in_incident = alerts.c.incident_id == incident.id
         if not await firings.find(connection, in_incident, alerts.c.node_role == "down", limit=1):

@@ -62,6 +62,12 @@ async def merge(
     await incident_store.update(connection, target.id, **values)
 
 
+def kind_in(incident: Incident, firing: Firing) -> str:
+    """All of a service's alerts leave a storm together."""
+    alert = firing.record
+    return digest(alert.service or alert.name) if incident.is_storm else kind_of(firing)
+
+
 async def split(
     connection: Connection, source: Incident, kinds: Collection[str], now: datetime
 ) -> int:
@@ -69,11 +75,11 @@ async def split(
     if source.status != "open":
         raise CannotRegroup("this incident is not open")
     found = await firings.of_incident(connection, source.id)
-    leaving = [firing for firing in found if kind_of(firing) in kinds]
-    staying = [firing for firing in found if kind_of(firing) not in kinds]
+    leaving = [firing for firing in found if kind_in(source, firing) in kinds]
+    staying = [firing for firing in found if kind_in(source, firing) not in kinds]
     if not leaving:
         raise CannotRegroup("those alerts are no longer in this incident")
-    if not staying and not source.declared_by:
+    if not (staying or source.declared_by or source.is_storm):
         raise CannotRegroup("at least one alert must stay here")
     head = _head(leaving).record
     new_id = await incident_store.add(
@@ -83,7 +89,8 @@ async def split(
         severity=min(firing.record.severity for firing in leaving),
         cleared_at=_cleared_at(leaving, now),
         split_from=source.id,
-        **source.model_dump(include={"destination", "owner", "private"}),
+        **source.model_dump(include={"destination", "private"}),
+        owner=head.owner if source.is_storm else source.owner,
     )
     await _move(connection, source, new_id, alerts.c.identity.in_([f.identity for f in leaving]))
     await incident_store.update(connection, source.id, **_left_with(source, staying, leaving, now))
@@ -96,9 +103,10 @@ def _left_with(
     values = incident_store.calling_for_a_wave(source, now)
     values["cleared_at"] = source.cleared_at or _cleared_at(staying, now)
     if not staying:
-        return values | {"cleared_at": None}
+        return values | {"cleared_at": now if source.is_storm else None}
     heads = {(firing.record.name, firing.record.service) for firing in staying}
-    if not source.declared_by and (source.alert_name, source.service) not in heads:
+    keeps_its_head = source.declared_by or source.is_storm
+    if not keeps_its_head and (source.alert_name, source.service) not in heads:
         values |= incident_store.headed_by(_head(staying).record)
     took_the_severity = any(firing.record.severity == source.severity for firing in leaving)
     if took_the_severity and source.severity != source.severity_set_to:

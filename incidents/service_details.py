@@ -8,11 +8,29 @@ import sqlalchemy as sa
 from incidents.database import Connection
 from incidents.service_map import Detail
 from incidents.service_profile import SETTINGS, Fact, Profile
-from incidents.tables import map_facts
+from incidents.tables import UtcTime, map_facts
 from incidents.tables.remembering import map_details as details
 
 _IS_AN_ALIAS = details.c.aspect == "alias"
 _LONGEST = 500
+
+# Built once, since every new alert asks.
+_AT = sa.bindparam("at", type_=UtcTime)
+# A learned alias gives way to a service that has come to bear that name.
+_IS_TAKEN = sa.exists().where(
+    map_facts.c.kind == "service",
+    map_facts.c.subject == details.c.value,
+    map_facts.c.first_seen_at.between(details.c.since, _AT),
+)
+_ALL = (
+    sa.select(details)
+    .where(details.c.since <= _AT, details.c.until.is_(None) | (details.c.until > _AT))
+    .where(~_IS_AN_ALIAS | (details.c.origin == SETTINGS) | ~_IS_TAKEN)
+    .order_by(details.c.origin != SETTINGS, details.c.id.desc())
+)
+_IS_NAMED = details.c.service.in_(sa.bindparam("names", expanding=True))
+_NAMED, _ALIASES = _ALL.where(_IS_NAMED), _ALL.where(_IS_AN_ALIAS)
+_NAMED_AND_ALIASES = _ALL.where(_IS_NAMED | _IS_AN_ALIAS)
 
 
 async def state(
@@ -56,15 +74,14 @@ async def profiles(
     connection: Connection, at: datetime, names: Collection[str] | None = None
 ) -> list[Profile]:
     """Of those among `names`, or among all services, of which anything is known."""
-    chosen = sa.true() if names is None else details.c.service.in_(names) | _IS_AN_ALIAS
-    facts = await _in_force(connection, at, chosen)
+    facts = await _in_force(connection, at, _ALL if names is None else _NAMED_AND_ALIASES, names)
     families = _families(facts)
     if names is not None:
         asked = {name.casefold() for name in names}
         families = [it for it in families if not asked.isdisjoint(map(str.casefold, it.names))]
         wanted = {*names, *(name for each in families for name in each.names)}
         if wanted != {*names}:
-            facts = await _in_force(connection, at, details.c.service.in_(wanted))
+            facts = await _in_force(connection, at, _NAMED, wanted)
         facts = [fact for fact in facts if fact.service in wanted]
     heads = {name: each.name for each in families for name in each.names}
     found: dict[str, list[Fact]] = {}
@@ -75,7 +92,7 @@ async def profiles(
 
 async def with_aliases(connection: Connection, at: datetime) -> list[Profile]:
     """These hold no other facts."""
-    return _families(await _in_force(connection, at, _IS_AN_ALIAS))
+    return _families(await _in_force(connection, at, _ALIASES))
 
 
 def _families(facts: Sequence[Fact]) -> list[Profile]:
@@ -109,19 +126,7 @@ async def end_other_origins(connection: Connection, kept: Collection[str], now: 
 
 
 async def _in_force(
-    connection: Connection, at: datetime, chosen: sa.ColumnElement[bool]
+    connection: Connection, at: datetime, query: sa.Executable, names: Collection[str] | None = None
 ) -> list[Fact]:
-    # A learned alias gives way to a service that has come to bear that name.
-    is_taken = sa.exists().where(
-        map_facts.c.kind == "service",
-        map_facts.c.subject == details.c.value,
-        map_facts.c.first_seen_at.between(details.c.since, at),
-    )
-    query = sa.select(details).where(
-        chosen,
-        details.c.since <= at,
-        details.c.until.is_(None) | (details.c.until > at),
-        (details.c.aspect != "alias") | (details.c.origin == SETTINGS) | ~is_taken,
-    )
-    query = query.order_by(details.c.origin != SETTINGS, details.c.id.desc())
-    return list(map(Fact.model_validate, (await connection.execute(query)).mappings()))
+    rows = await connection.execute(query, {"at": at, "names": list(names or ())})
+    return list(map(Fact.model_validate, rows.mappings()))

@@ -41,7 +41,14 @@ Secrets = Annotated[
 Topics = Annotated[tuple[Annotated[str, AfterValidator(_topic)], ...], OneOrMore]
 
 
+class StormSettings(SettingsModel):
+    # Slack makes about 20 channels a minute, and some must be left for a SEV1.
+    after: int = Field(default=10, ge=1)  # new channels
+    within: Duration = timedelta(minutes=5)
+
+
 class AlertSettings(SettingsModel):
+    storm: StormSettings = StormSettings()
     routes: tuple[Route, ...] = ()
     owners: dict[str, Owner] = {}
     severities: dict[str, Severity] = {}

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from incidents.assessment import Assessment
 from incidents.database import Connection, upsert
 from incidents.delta import Delta
-from incidents.diagnosis import Diagnosis
+from incidents.diagnosis import Diagnosis, Hypothesis
 from incidents.evidence import Evidence
 from incidents.reasoning import Reasoning
 from incidents.tables import evidence, waves
@@ -66,6 +66,16 @@ async def add(connection: Connection, incident_id: int, wave: Wave) -> None:
 
 async def current(connection: Connection, incident_id: int) -> Wave | None:
     return await _latest(connection, incident_id)
+
+
+async def gist(connection: Connection, incident_id: int) -> Diagnosis | None:
+    """The latest conclusion, without its findings, which cost far more to read."""
+    query = sa.select(waves.c.diagnosis).filter_by(incident_id=incident_id)
+    if (stored := await connection.scalar(query.order_by(waves.c.number.desc()).limit(1))) is None:
+        return None
+    bare = Diagnosis(**{name: stored[name] for name in ("as_of", "confidence", "impact")})
+    named = stored["hypothesis"] and Hypothesis.model_validate(stored["hypothesis"])
+    return bare.model_copy(update={"hypothesis": named})
 
 
 async def numbered(connection: Connection, incident_id: int, number: int) -> Wave | None:

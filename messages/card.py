@@ -10,7 +10,8 @@ from incidents.assessment import Assessment
 from incidents.diagnosis import Diagnosis, Finding
 from incidents.firings import Firing
 from incidents.incident import Deed, Incident
-from messages import blocks, card_controls, mrkdwn, wording
+from incidents.storms import Subject
+from messages import blocks, card_controls, mrkdwn, storm, wording
 from messages.blocks import Block
 
 _BULLETS = 4
@@ -37,6 +38,8 @@ class Card:
     action: str | None = None  # mrkdwn, such as "Rollback awaits approval"
     assessment: Assessment | None = None
     notes: tuple[str, ...] = ()  # mrkdwn, in small type
+    alert_count: int | None = None  # where `firings` may be only the foremost
+    storm: Sequence[Subject] = ()
 
     def time(self, moment: datetime) -> str:
         return mrkdwn.time(moment, self.incident.opened_at)
@@ -46,6 +49,7 @@ def headline(card: Card) -> str:
     incident = card.incident
     measured = None if incident.shared_outside else card.diagnosis
     problem = wording.problem(incident.service, incident.title, measured)
+    problem = storm.size(card.storm) if card.storm else problem
     stage = incident.scope.stage
     where = "" if stage == "production" else f" ({mrkdwn.text(stage, 40)})"
     return f"{_state(incident)}{incident.severity}{where} {mrkdwn.text(problem, 200)}"
@@ -96,12 +100,15 @@ def _render(card: Card) -> list[Block]:
     if incident.merged_into:
         return rendered
     if incident.shared_outside:
-        card = replace(card, diagnosis=None, firings=())
+        card = replace(card, diagnosis=None, firings=(), storm=(), alert_count=None)
         rendered.append(blocks.section(_SHARED.format(incident.id)))
     elif card.diagnosis is None:
         rendered.append(blocks.section("Investigating. The findings will appear here."))
     else:
         rendered += _findings(card, card.diagnosis)
+    if card.storm:
+        rendered += storm.summary(card.storm, card.time)
+        card = replace(card, firings=(), alert_count=None)
     rendered.append(blocks.context(*card.notes, *_decisions(card), *_alerts(card)))
     return [*rendered, blocks.actions(*card_controls.of(incident, card.diagnosis))]
 
@@ -286,7 +293,7 @@ def _alerts(card: Card) -> list[str]:
             lines.append(f"{name}: not heard of since {card.time(firing.last_seen_at)}")
         else:
             lines.append(f"{name}: cleared at {card.time(firing.cleared_at)}")
-    if (more := len(ordered) - _ALERTS) > 0:
+    if (more := (card.alert_count or len(ordered)) - _ALERTS) > 0:
         lines.append(f"and {more:,} more {'alert' if more == 1 else 'alerts'}")
     scope = mrkdwn.text(str(card.incident.scope), 120)
     name = "Private incident" if card.incident.private else "Incident"

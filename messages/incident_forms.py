@@ -114,7 +114,9 @@ def split(source: Incident, kinds: Mapping[str, Sequence[Firing]]) -> Block:
             form_parts.field(f"alerts {start}", label, boxes, optional=len(options) > _BOXES)
         )
     if (more := len(kinds) - MAX_KINDS) > 0:
-        content.append(blocks.context(f"{more:,} more don't fit here, and stay where they are."))
+        content.append(
+            blocks.context(f"{more:,} more don't fit here. `/midwatch split SERVICE` finds them.")
+        )
     return form_parts.form(SPLIT, "Split the incident", "Split", content)
 
 

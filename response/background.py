@@ -7,21 +7,26 @@ from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from incidents.database import Database
+from incidents.database import TROUBLE, Database
 
 Job = Callable[[], Awaitable[Any]]
 
-# Another process's commit sets no event of ours.
+_RUNS_IN_A_BURST = 30
+# We may not hear of another process's commit.
 _POLL_SECONDS = 1.0
 _PAUSE_AFTER_FAILURE = 5.0
 
 log = logging.getLogger(__name__)
 
 
-async def after_each_commit(database: Database, job: Job) -> None:
-    """`job` may return a time at which it wants to run again."""
+async def after_each_commit(database: Database, job: Job, spacing: float = 0.15) -> None:
+    """`job` may return a time at which it wants to run again. Past a burst, its runs are `spacing`
+    seconds apart: in a storm, one after every commit would leave no time for the next alert."""
+    clock, paid_until = asyncio.get_running_loop().time, 0.0
     with database.commits() as committed:
         while True:
+            paid_until = max(paid_until, clock()) + spacing
+            await asyncio.sleep(paid_until - clock() - _RUNS_IN_A_BURST * spacing)
             committed.clear()
             wanted = await _guarded(job)
             pause = (wanted - datetime.now(UTC)).total_seconds() if wanted else _POLL_SECONDS
@@ -52,7 +57,9 @@ async def running(*loops: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
 async def _guarded(job: Job) -> Any:
     try:
         return await job()
+    except TROUBLE as error:
+        log.warning("A background job waits for the database: %s", getattr(error, "orig", error))
     except Exception:
         log.exception("A background job failed, and will run again")
-        await asyncio.sleep(_PAUSE_AFTER_FAILURE)
-        return None
+    await asyncio.sleep(_PAUSE_AFTER_FAILURE)
+    return None

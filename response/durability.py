@@ -5,20 +5,25 @@ import sqlite3
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing
+from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
 
 from incidents.database import Database
+from response.crew import ALONE
 
 # Fixed, because workflows that another version started would never be taken up.
 _APPLICATION_VERSION = "1"
+_KEPT_FOR = timedelta(days=2)
 
 T = TypeVar("T")
 
 
 @asynccontextmanager
-async def durable(database: Database, register: Callable[[], T]) -> AsyncIterator[T]:
+async def durable(
+    database: Database, register: Callable[[], T], worker: str = ALONE
+) -> AsyncIterator[T]:
     """`register` makes the objects that hold workflows, which must exist before recovery starts."""
     config: DBOSConfig = {
         "name": "midwatch",
@@ -26,6 +31,8 @@ async def durable(database: Database, register: Callable[[], T]) -> AsyncIterato
         "application_version": _APPLICATION_VERSION,
         "serializer": DBOSPortableJSONSerializer(),
         "log_level": "WARNING",
+        "executor_id": worker,
+        "sys_db_pool_size": 5,
     }
     dbos = DBOS(config=config)
     registered = register()
@@ -41,6 +48,19 @@ async def durable(database: Database, register: Callable[[], T]) -> AsyncIterato
             workflow.cancel()
         # DBOS made its own threads the loop's default, and has just ended them.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
+
+
+async def recover(workers: list[str]) -> None:
+    await DBOS.recover_workflows_async(workers)
+
+
+async def forget_old_workflows() -> None:
+    """Our own tables hold all that they did."""
+    before = (datetime.now(UTC) - _KEPT_FOR).isoformat()
+    while ended := await DBOS.list_workflows_async(
+        status=["SUCCESS", "ERROR"], end_time=before, limit=500, load_input=False, load_output=False
+    ):
+        await DBOS.delete_workflows_async([each.workflow_id for each in ended])
 
 
 def _system_database(database: Database) -> str:

@@ -1,6 +1,5 @@
 """Heads-ups and the watch as workflows, started from the rows that say they are due."""
 
-from collections.abc import Collection
 from functools import partial
 
 import sqlalchemy as sa
@@ -10,9 +9,10 @@ from gates.settings import GateSettings
 from incidents.database import Connection
 from incidents.tables.speaking import briefs, heads_ups
 from response import speaking, watching
+from response.crew import Crew
 from response.desk import Desk
 from response.speaking import Speaker
-from response.starting import Due, Starter
+from response.starting import Due, Starter, Turn
 
 _HEADS_UPS_AT_ONCE = 8
 _WATCHES_AT_ONCE = 2
@@ -41,21 +41,21 @@ class HeadsUps(DBOSConfiguredInstance):
         await watching.watch(self.speaker, incident_id)
 
 
-def starters(desk: Desk, settings: GateSettings) -> list[Starter]:
+def starters(desk: Desk, crew: Crew, settings: GateSettings) -> list[Starter]:
     """This also registers the workflows, which must happen before DBOS launches."""
     work = HeadsUps(Speaker(desk, settings))
     return [
-        Starter(desk.database, partial(_heads_up, work), _HEADS_UPS_AT_ONCE),
-        Starter(desk.database, partial(_watch, work), _WATCHES_AT_ONCE),
+        Starter(desk.database, crew, partial(_heads_up, work), _HEADS_UPS_AT_ONCE),
+        Starter(desk.database, crew, partial(_watch, work), _WATCHES_AT_ONCE),
     ]
 
 
-async def _heads_up(work: HeadsUps, connection: Connection, busy: Collection[int]) -> Due | None:
+async def _heads_up(work: HeadsUps, connection: Connection, turn: Turn) -> Due | None:
     now, row = work.speaker.clock(), heads_ups.c
     query = sa.select(row.id, row.incident_id, row.due_at, row.claimed_until).where(
         row.due_at <= now,
         row.claimed_until.is_(None) | (row.claimed_until <= now),
-        row.incident_id.not_in(busy),
+        turn.allows(row.incident_id),
     )
     # News comes before grades.
     for due in await connection.execute(query.order_by(row.state == "posted", row.id).limit(1)):
@@ -64,10 +64,10 @@ async def _heads_up(work: HeadsUps, connection: Connection, busy: Collection[int
     return None
 
 
-async def _watch(work: HeadsUps, connection: Connection, busy: Collection[int]) -> Due | None:
+async def _watch(work: HeadsUps, connection: Connection, turn: Turn) -> Due | None:
     row = briefs.c
     query = sa.select(row.incident_id, row.watch_due_at).where(
-        row.watch_due_at <= work.speaker.clock(), row.incident_id.not_in(busy)
+        row.watch_due_at <= work.speaker.clock(), turn.allows(row.incident_id)
     )
     for due in await connection.execute(query.order_by(row.watch_due_at).limit(1)):
         name = f"watch-{due.incident_id}-{due.watch_due_at.timestamp()}"

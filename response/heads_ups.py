@@ -57,7 +57,9 @@ async def show(
             update={"draft": heads_up.draft.model_copy(update={"facts": facts})}
         )
         blocks = message.render(linked, graph_file, votes.get(heads_up.id, ()))
-        await outbox.put(key, place.message(message.notification(heads_up.draft), blocks))
+        is_live = shown.incident.status == "open" or heads_up.draft.is_urgent
+        is_past = not is_live or heads_up.posted_at != max(e.posted_at or now for e in posted)
+        await outbox.put(key, place.message(message.notification(heads_up.draft), blocks, is_past))
 
 
 async def _graph_file(connection: Connection, outbox: Outbox, heads_up: HeadsUp) -> str | None:
@@ -73,7 +75,7 @@ async def notice(
 ) -> None:
     """Makes the waiting heads-ups those that are true now, and the gates due where they changed."""
     brief = await _caught_up(connection, incident, diagnosis, now)
-    fired = await firings.find(connection, tables.alerts.c.incident_id == incident.id)
+    fired = await firings.history(connection, incident.id)
     standing = Standing(incident, diagnosis, fired, brief.sightings, now)
     drafts = {draft.key: draft for draft in drafting.drafts(brief.told, standing)}
     known = {each.key: each for each in await heads_up_store.of_incident(connection, incident.id)}

@@ -16,7 +16,7 @@ from investigations.inquiry import Inquiry
 async def inquiry_about(
     connection: Connection, incident: Incident, sources: Sequence[Source], as_of: datetime
 ) -> Inquiry:
-    found = await firings.of_incident(connection, incident.id)
+    found = await firings.foremost(connection, incident.id)
     alerts = [firing.record for firing in found]
     alerts.sort(key=lambda a: (a.service != incident.service, a.name != incident.alert_name))
     if incident.declared_by:

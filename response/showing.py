@@ -7,10 +7,12 @@ that should be in Slack by now, so a crash between two writes needs no recovery 
 import logging
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import Any
 
 import sqlalchemy as sa
 
 from incidents import incident as incident_store
+from incidents import storms
 from incidents.database import Connection, Database
 from incidents.incident import Incident
 from incidents.tables import incidents
@@ -56,6 +58,7 @@ IN_THE_ROOM: tuple[Kind, ...] = (
 )
 # These are given the whole card.
 WITH_OR_WITHOUT_A_ROOM: tuple[Kind, ...] = (
+    cards.keep_a_storm_current,
     heads_ups.show,
     escalating.show,
     on_call.show,
@@ -63,7 +66,7 @@ WITH_OR_WITHOUT_A_ROOM: tuple[Kind, ...] = (
     looking_back.show,
 )
 
-_AT_A_TIME = 5  # alerts wait while this holds the write lock
+_AT_A_TIME = 5
 
 log = logging.getLogger(__name__)
 
@@ -86,22 +89,36 @@ async def show_what_changed(
             is_due or await incident_store.find(connection, incidents.c.needs_showing, limit=1)
         ):
             return None if now else next_due
-    async with database.write() as connection:
-        now = now or datetime.now(UTC)
-        if is_due:
-            await _mark_what_is_due(connection, now)
-        marked = await incident_store.most_severe(
-            connection, incidents.c.needs_showing, limit=_AT_A_TIME
-        )
-        for incident in marked:
-            try:
-                async with connection.begin_nested():
-                    await show(connection, incident, settings, now)
-            except (ValueError, LookupError, ArithmeticError):
-                # One incident that can't be shown must not stand in front of the others.
-                log.exception("Could not show incident %d", incident.id)
-            await incident_store.update(connection, incident.id, needs_showing=False)
+        in_a_storm = await storms.one_rages(connection, datetime.now(UTC))
+    # Those that alerts keep marking must not keep a new one from its room, or the others waiting.
+    order: list[sa.ColumnElement[Any]] = [incidents.c.channel_id.is_not(None)]
+    order += [sa.func.random()] if in_a_storm else []
+    for _ in range(1 if in_a_storm else _AT_A_TIME):
+        # One in each transaction, since alerts wait while this holds the write lock.
+        async with database.write() as connection:
+            if is_due:
+                await _mark_what_is_due(connection, now or datetime.now(UTC))
+            marked = await incident_store.most_severe(
+                connection, incidents.c.needs_showing, limit=2, then=order
+            )
+            for incident in marked[:1]:
+                await _show_or_log(connection, incident, settings, now or datetime.now(UTC))
+        if len(marked) < 2:
+            break
+        is_due = False
     return None
+
+
+async def _show_or_log(
+    connection: Connection, incident: Incident, settings: ShowingSettings, now: datetime
+) -> None:
+    try:
+        async with connection.begin_nested():
+            await show(connection, incident, settings, now)
+    except (ValueError, LookupError, ArithmeticError):
+        # One incident that can't be shown must not stand in front of the others.
+        log.exception("Could not show incident %d", incident.id)
+    await incident_store.update(connection, incident.id, needs_showing=False)
 
 
 async def show(

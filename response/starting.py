@@ -2,20 +2,24 @@
 
 import asyncio
 import logging
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Collection, Coroutine
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
 
+import sqlalchemy as sa
 from dbos import DBOS, SetWorkflowID
 
-from incidents import chat, tables
+from incidents import chat, storms, tables
 from incidents import incident as incident_store
+from incidents.alerts import Severity
 from incidents.database import Connection, Database
+from incidents.incident import Incident
 from incidents.tables import incidents
 from response.conversation import Answers
+from response.crew import Crew
 from response.deliberations import Deliberations
 from response.desk import Desk
 from response.waves import Waves
@@ -25,6 +29,9 @@ _SECONDS_AFTER_FAILURE = 30
 # Later waves wait long for slow sources, and must leave room for a new incident's first.
 _WAVES_AT_ONCE = 8
 _LATER_WAVES_AT_ONCE = 4
+_KEPT_FOR_A_SEV1 = 2
+_PAUSE_IN_A_STORM = timedelta(minutes=2)
+_BETWEEN_WARNINGS_IN_A_STORM = timedelta(seconds=3)
 _DELIBERATIONS_AT_ONCE = 4
 _ANSWERS_AT_ONCE = 4
 
@@ -39,15 +46,27 @@ class Due:
     arguments: tuple[Any, ...] = ()
 
 
-# Given the incidents that are busy with this kind of work, what should start next.
-Finder = Callable[[Connection, Collection[int]], Awaitable[Due | None]]
+@dataclass(frozen=True)
+class Turn:
+    """Which incidents this worker may start one kind of work on."""
+
+    crew: Crew
+    busy: Collection[int]
+
+    def allows(self, incident_id: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
+        return self.crew.is_ours(incident_id) & incident_id.not_in(self.busy)
+
+
+Finder = Callable[[Connection, Turn], Awaitable[Due | None]]
 
 
 class Starter:
     """Runs one kind of workflow, one at a time for each incident."""
 
-    def __init__(self, database: Database, find: Finder, at_once: int) -> None:
+    def __init__(self, database: Database, crew: Crew, find: Finder, at_once: int) -> None:
         self._database = database
+        self._crew = crew
+        self._done: deque[str] = deque(maxlen=100)
         self._find = find
         self._at_once = at_once
         self._running: dict[int, asyncio.Task[None]] = {}
@@ -58,9 +77,12 @@ class Starter:
         if len(self._running) >= self._at_once:
             return None
         async with self._database.read() as connection:
-            due = await self._find(connection, set(self._running))
+            due = await self._find(connection, Turn(self._crew, set(self._running)))
         if due is None:
             return None
+        if due.workflow_id in self._done:
+            # DBOS remembers it as done and our rows don't, as after a backup is restored.
+            self._failures[due.workflow_id] += 1
         self._running[due.incident_id] = asyncio.create_task(self._see_through(due))
         await asyncio.sleep(_SECONDS_BETWEEN_STARTS)
         return datetime.now(UTC)
@@ -79,7 +101,7 @@ class Starter:
                     due.workflow, due.incident_id, *due.arguments
                 )
             await handle.get_result()
-            self._failures.pop(due.workflow_id, None)
+            self._done.append(due.workflow_id)
         except Exception:
             log.exception("The workflow %s failed", due.workflow_id)
             self._failures[due.workflow_id] += 1
@@ -88,39 +110,69 @@ class Starter:
             del self._running[due.incident_id]
 
 
-def starters(desk: Desk) -> list[Starter]:
+def starters(desk: Desk, crew: Crew) -> list[Starter]:
     """This also registers the workflows, which must happen before DBOS launches."""
     return [
-        Starter(desk.database, partial(_wave, Waves(desk)), _WAVES_AT_ONCE),
-        Starter(desk.database, partial(_deliberation, Deliberations(desk)), _DELIBERATIONS_AT_ONCE),
-        Starter(desk.database, partial(_answer, Answers(desk)), _ANSWERS_AT_ONCE),
+        Starter(desk.database, crew, find, at_once)
+        for find, at_once in (
+            (partial(_wave, Waves(desk)), _WAVES_AT_ONCE),
+            (partial(_deliberation, Deliberations(desk)), _DELIBERATIONS_AT_ONCE),
+            (partial(_answer, Answers(desk)), _ANSWERS_AT_ONCE),
+        )
     ]
 
 
-async def _wave(waves: Waves, connection: Connection, busy: Collection[int]) -> Due | None:
-    due = (incidents.c.wave_due_at <= datetime.now(UTC), incidents.c.id.not_in(busy))
+async def _wave(waves: Waves, connection: Connection, turn: Turn) -> Due | None:
+    now = datetime.now(UTC)
+    due = (incidents.c.wave_due_at <= now, turn.allows(incidents.c.id))
     found = await incident_store.most_severe(connection, *due, incidents.c.waves == 0, limit=1)
-    if not found and len(busy) < _LATER_WAVES_AT_ONCE:
-        found = await incident_store.most_severe(connection, *due, limit=1)
+    # In a storm, each incident gets a new alert every moment, and the sources are under strain.
+    in_a_storm = await storms.one_rages(connection, now)
+    if not found and len(turn.busy) < _LATER_WAVES_AT_ONCE:
+        rested = now - _PAUSE_IN_A_STORM * in_a_storm
+        may_run = (incidents.c.last_wave_at <= rested) | (incidents.c.severity == Severity.SEV1)
+        found = await incident_store.most_severe(
+            connection, *due, may_run, limit=1, then=[incidents.c.wave_due_at]
+        )
     for incident in found:
+        if await _must_wait(connection, incident, turn, in_a_storm, now):
+            return None
         number = incident.waves + 1
         name = f"wave-{incident.id}-{number}-{incident.opened_at.timestamp()}"
         return Due(incident.id, name, waves.run, (number,))
     return None
 
 
+async def _must_wait(
+    connection: Connection, incident: Incident, turn: Turn, in_a_storm: bool, now: datetime
+) -> bool:
+    if incident.severity is Severity.SEV1:
+        return False
+    if not in_a_storm:
+        return len(turn.busy) >= _WAVES_AT_ONCE - _KEPT_FOR_A_SEV1
+    if turn.busy or incident.severity is Severity.SEV2:
+        return bool(turn.busy)
+    was_just_now = sa.or_(
+        incidents.c.last_wave_at > now - _BETWEEN_WARNINGS_IN_A_STORM,
+        incidents.c.opened_at > now - _BETWEEN_WARNINGS_IN_A_STORM,
+    )
+    return bool(
+        await incident_store.find(connection, incidents.c.status == "open", was_just_now, limit=1)
+    )
+
+
 async def _deliberation(
-    deliberations: Deliberations, connection: Connection, busy: Collection[int]
+    deliberations: Deliberations, connection: Connection, turn: Turn
 ) -> Due | None:
-    due = (incidents.c.reasoning_due_at.is_not(None), incidents.c.id.not_in(busy))
+    due = (incidents.c.reasoning_due_at.is_not(None), turn.allows(incidents.c.id))
     for incident in await incident_store.most_severe(connection, *due, limit=1):
         name = f"deliberation-{incident.id}-{incident.reasoning_due_at:%Y%m%d%H%M%S%f}"
         return Due(incident.id, name, deliberations.run)
     return None
 
 
-async def _answer(answers: Answers, connection: Connection, busy: Collection[int]) -> Due | None:
-    is_free = tables.chat.c.incident_id.not_in(busy)
+async def _answer(answers: Answers, connection: Connection, turn: Turn) -> Due | None:
+    is_free = turn.allows(tables.chat.c.incident_id)
     for remark in await chat.find(connection, chat.IS_UNANSWERED, is_free, limit=1):
         name = f"answer-{remark.incident_id}-{remark.ts}"
         return Due(remark.incident_id, name, answers.run, (remark.ts,))

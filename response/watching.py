@@ -59,7 +59,7 @@ async def _in_other_incidents(
     connection: Connection, incident: Incident, calm: Calm, now: datetime
 ) -> list[Sighting]:
     """After a resolution, the same alert for another tenant opens an incident of its own."""
-    ours = await firings.find(connection, alerts.c.incident_id == incident.id)
+    ours = await firings.history(connection, incident.id)
     later = await firings.find(
         connection,
         firings.IS_FIRING,

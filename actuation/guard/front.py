@@ -1,9 +1,7 @@
 """What callers may ask of the guard, and who may ask it."""
 
 import asyncio
-from collections import deque
 from collections.abc import Awaitable, Callable
-from datetime import datetime, timedelta
 from functools import partial
 from weakref import WeakValueDictionary
 
@@ -12,7 +10,7 @@ from actuation.guard import answering, following, requesting, situation
 from actuation.guard.errands import Errands
 from actuation.guard.post import Post
 from actuation.settings import NO_APPROVERS
-from incidents import attempt_store, audit, pauses
+from incidents import attempt_store, audit, pauses, tallies
 from incidents.attempts import Answer, Attempt, Offer, Refusal
 from incidents.pauses import Pause, Strength
 from incidents.plans import Principal, Request
@@ -30,7 +28,6 @@ class Guard:
         self.staging = Errands("stage the mitigation of incident")
         self._moving = Errands("follow action")
         self._clicks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._asked: dict[str, deque[datetime]] = {}
 
     async def offers(self, incident_id: int) -> list[Offer]:
         async with self.post.database.read() as connection:
@@ -39,12 +36,10 @@ class Guard:
 
     async def request(self, incident_id: int, request: Request, *, dry_run: bool = False) -> Answer:
         if request.by.kind != "midwatch":
-            now = self.post.now()
-            times = self._asked.setdefault(request.by.kind, deque(maxlen=REQUESTS_A_MINUTE))
-            if len(times) == REQUESTS_A_MINUTE and now - times[0] < timedelta(minutes=1):
+            key, now = f"guard {request.by.kind}", self.post.now()
+            if await tallies.seconds_to_wait(self.post.database, key, REQUESTS_A_MINUTE, now):
                 text = f"The guard takes {REQUESTS_A_MINUTE} requests a minute. Wait a little."
                 return Answer(text=text, refusal="too_many")
-            times.append(now)
         asking = requesting.rehearse if dry_run else requesting.request
         return await asking(self.post, incident_id, request)
 

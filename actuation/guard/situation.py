@@ -71,7 +71,7 @@ async def around(post: Post, connection: Connection, incident_id: int) -> Situat
     incident, now = await incident_store.get(connection, incident_id), post.now()
     if incident is None:
         return None
-    found = await firings.of_incident(connection, incident_id)
+    found = await firings.foremost(connection, incident_id)
     is_recent = (attempts.c.started_at > now - HOUR) | attempt_store.HOLDS_TARGET
     is_another = (incidents.c.status == "open", incidents.c.id != incident_id)
     scopes = await connection.scalars(sa.select(incidents.c.scope).where(*is_another).limit(200))

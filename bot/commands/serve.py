@@ -1,6 +1,6 @@
 """`midwatch serve`"""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -10,13 +10,20 @@ from bot.commands.options import Config
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8080,
+    log_format: Annotated[
+        Literal["json", "text"] | None, typer.Option(help="Default: text at a terminal, else json.")
+    ] = None,
     config: Config = None,
 ) -> None:
     """Run the bot. With no Slack token, it serves a local workspace to try it in."""
     import asyncio
+    import sys
 
-    from bot import server
+    from bot import logs, server
     from bot.environment import load_environment
     from bot.settings import load_settings
 
-    asyncio.run(server.serve(load_settings(config), load_environment(), host, port))
+    settings, environment = load_settings(config), load_environment()
+    as_json = log_format == "json" if log_format else not sys.stderr.isatty()
+    logs.set_up(as_json, settings, environment)
+    asyncio.run(server.serve(settings, environment, host, port, as_json))

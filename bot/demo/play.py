@@ -25,6 +25,7 @@ from incidents.tables.acting import attempts
 from incidents.window import Window
 from integrations.cases import load_case
 from integrations.questions import ListChanges
+from investigations.watch.settings import RolloutSettings
 
 RECORDING = Path(__file__).parent / "recording"
 NOTICE = (
@@ -61,6 +62,7 @@ async def play(settings: Settings, port: int, transcript: bool) -> None:
             slack=settings.slack,
             timezone=settings.timezone,
             actions=ActionSettings.model_validate(actions),
+            rollouts=RolloutSettings(watch=False),
         )
         environment = Environment(midwatch_database_url=f"sqlite:///{folder}/demo.db")
         bot = await stack.enter_async_context(
@@ -73,7 +75,7 @@ async def play(settings: Settings, port: int, transcript: bool) -> None:
             return
         print(f"An alert has just fired. Follow it at {bot.url}/workspace/")
         print("Press Ctrl-C to stop.", flush=True)
-        await listening.until_told_to_stop()
+        await listening.told_to_stop().wait()
 
 
 async def _send(bot: Bot, alert: Alert, ended_at: datetime | None = None) -> None:

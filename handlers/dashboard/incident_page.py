@@ -35,7 +35,7 @@ async def outline(connection: Connection, incident: Incident) -> dict[str, Any]:
     return {
         "incident": incident,
         "history": await wave_store.history(connection, incident.id),
-        "alerts": await firings.of_incident(connection, incident.id),
+        "alerts": await firings.foremost(connection, incident.id),
         "attempts": await attempt_store.of_incident(connection, incident.id),
         "heads_ups": await heads_up_store.of_incident(connection, incident.id),
         "verdicts": await heads_up_store.verdicts_in(connection, incident.id),

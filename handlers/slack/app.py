@@ -1,8 +1,8 @@
 """One Bolt app, reached over HTTP or through Socket Mode."""
 
-import asyncio
 import logging
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from fastapi import APIRouter, Request, Response
@@ -26,6 +26,9 @@ from handlers.slack import (
     updates,
 )
 from handlers.slack.kit import Kit
+from response import background
+
+_SECONDS_TO_RECONNECT = 8  # Slack renews each socket every few hours
 
 HANDLERS = (
     command.register,
@@ -75,12 +78,24 @@ def routes(app: AsyncApp, signing_secret: str) -> APIRouter:
 
 
 @asynccontextmanager
-async def socket_mode(app: AsyncApp, app_token: str) -> AsyncIterator[None]:
-    """Connects in the background: alerts must be taken while Slack is down."""
+async def socket_mode(app: AsyncApp, app_token: str) -> AsyncIterator[Callable[[], str | None]]:
+    """Connects in the background, as alerts must be taken while Slack is down. Gives what says
+    that the socket is dead."""
     handler = AsyncSocketModeHandler(app, app_token)
-    connecting = asyncio.create_task(handler.connect_async())  # type: ignore[no-untyped-call]
+    connected_at = time.monotonic()
+
+    async def look() -> None:
+        nonlocal connected_at
+        if await handler.client.is_connected():
+            connected_at = time.monotonic()
+
+    def trouble() -> str | None:
+        is_dead = time.monotonic() - connected_at > _SECONDS_TO_RECONNECT
+        return "Slack's socket is not connected, so no button or command works" if is_dead else None
+
     try:
-        yield
+        connecting = handler.connect_async()  # type: ignore[no-untyped-call]
+        async with background.running(connecting, background.every(1, look)):
+            yield trouble
     finally:
-        connecting.cancel()
         await handler.close_async()  # type: ignore[no-untyped-call]

@@ -16,7 +16,7 @@ from integrations.slack import SlackBusy, SlackRefused, SlackUnavailable
 from messages import blocks, home
 from messages.blocks import Block
 from response.telling import privacy
-from response.telling.cards import card_of
+from response.telling.cards import line_of
 
 # It is given the person, and the open incidents that they may see, the most severe first.
 Section = Callable[[Kit, str, Sequence[Incident]], Awaitable[list[Block]]]
@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 async def open_incidents(kit: Kit, user: str, visible: Sequence[Incident]) -> list[Block]:
     async with kit.database.read() as connection:
-        listed = [await card_of(connection, each) for each in visible[: home.LISTED]]
+        listed = [await line_of(connection, each) for each in visible[: home.LISTED]]
     return home.open_incidents(listed, len(visible), datetime.now(UTC))
 
 

@@ -10,7 +10,7 @@ from incidents.tables import incidents
 from messages import blocks, card, evidence_view, home, mrkdwn
 from messages.evidence_links import EvidenceLinks
 from response.telling import sharing
-from response.telling.cards import card_of
+from response.telling.cards import card_of, line_of
 
 _LISTED = 10
 _MOST_INCIDENTS = 2000
@@ -33,7 +33,7 @@ async def _list(call: Call) -> Outcome:
         found = await incident_store.most_severe(connection, is_open, limit=_MOST_INCIDENTS)
     visible = await rights.visible(call.kit, call.user, call.channel_id, found)
     async with call.kit.database.read() as connection:
-        listed = [await card_of(connection, each) for each in visible[:_LISTED]]
+        listed = [await line_of(connection, each) for each in visible[:_LISTED]]
     content = home.open_incidents(listed, len(visible), datetime.now(UTC))
     return Reply(content[0]["text"]["text"], content)
 

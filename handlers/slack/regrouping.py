@@ -61,13 +61,23 @@ async def _merge(call: Call, entries: Entries) -> Outcome:
 async def _choose_alerts(call: Call) -> Outcome:
     if call.incident.status != "open":
         return people.NOT_OPEN
-    kinds = defaultdict(list)
+    incident, kinds = call.incident, defaultdict(list)
     async with call.kit.database.read() as connection:
-        for firing in await firings.of_incident(connection, call.incident.id):
-            kinds[regrouping.kind_of(firing)].append(firing)
-    if len(kinds) + bool(call.incident.declared_by) < 2:
+        found = await firings.of_incident(connection, incident.id)
+    if incident.is_storm:
+        found.sort(key=lambda firing: (not firing.is_firing, firing.record.severity))
+    for firing in found:
+        kinds[regrouping.kind_in(incident, firing)].append(firing)
+    if len(kinds) + bool(incident.declared_by or incident.is_storm) < 2:
         return "There is nothing to split off: that takes two kinds of alert."
-    return forms.dialog(call, incident_forms.split(call.incident, kinds))
+    if wanted := call.words.strip().casefold():
+        names = {key: (its[0].record.service or its[0].record.name) for key, its in kinds.items()}
+        exact = [key for key, name in names.items() if wanted == name.casefold()]
+        fitting = exact or [key for key, name in names.items() if wanted in name.casefold()]
+        if not fitting:
+            return f"No alert here is about {mrkdwn.text(call.words, 80)}."
+        return forms.dialog(call, incident_forms.split(incident, {k: kinds[k] for k in fitting}))
+    return forms.dialog(call, incident_forms.split(incident, kinds))
 
 
 def _none_ticked(entries: Entries) -> dict[str, str]:
@@ -89,7 +99,11 @@ MERGE = Subcommand(
     name="merge", run=_choose_a_target, takes="[12]", help="fold it into another", needs="steer"
 )
 SPLIT = Subcommand(
-    name="split", run=_choose_alerts, help="move alerts to a new incident", needs="steer"
+    name="split",
+    run=_choose_alerts,
+    takes="[service]",
+    help="move alerts to a new incident",
+    needs="steer",
 )
 MERGE_FORM = Form(callback_id=incident_forms.MERGE, needs="steer", run=_merge)
 SPLIT_FORM = Form(

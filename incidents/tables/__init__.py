@@ -1,6 +1,15 @@
 """The database schema. A change here needs a migration; a test proves that the two agree."""
 
-from incidents.tables import acting, learning, paging, remembering, responding, speaking, watching
+from incidents.tables import (
+    acting,
+    learning,
+    paging,
+    remembering,
+    responding,
+    speaking,
+    watching,
+    working,
+)
 from incidents.tables.columns import UtcTime, metadata
 from incidents.tables.core import (
     alerts,
@@ -37,4 +46,5 @@ __all__ = [
     "speaking",
     "watching",
     "waves",
+    "working",
 ]

@@ -49,6 +49,8 @@ incidents = Table(
     Column("split_from", Integer),
     Column("shared_outside", Boolean, nullable=False, server_default=sa.false()),
     Column("noise_of", Integer),
+    Column("is_storm", Boolean, nullable=False, server_default=sa.false()),
+    Index("ix_incidents_opened_at", "opened_at"),
     Index("ix_incidents_status", "status"),
     Index("ix_incidents_alert_name", "alert_name", "service"),
     Index("ix_incidents_service", "service", "resolved_at"),
@@ -83,8 +85,10 @@ alerts = Table(
     Column("cleared_by", Text),
     Column("awaiting_since", UtcTime),  # set on a page whose origin hasn't arrived
     required("record", sa.JSON),
+    Column("severity", Text, nullable=False, server_default="SEV3"),
     Index("ix_alerts_identity", "identity"),
     Index("ix_alerts_incident_id", "incident_id"),
+    Index("ix_alerts_subject", "incident_id", "subject"),
     partial_index("ix_alerts_firing_once", "identity", where="cleared_at IS NULL", unique=True),
     partial_index(
         "ix_alerts_awaiting", "id", where="cleared_at IS NULL AND awaiting_since IS NOT NULL"
@@ -205,6 +209,7 @@ outbox = Table(
     required("failures", Integer),
     required("not_before", UtcTime),
     Column("in_doubt_since", UtcTime),
+    Column("put_at", UtcTime),
     Column("result", Text),
     Column("error", Text),
     sa.UniqueConstraint("incident_id", "key"),

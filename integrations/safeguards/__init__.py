@@ -1,7 +1,7 @@
 """What stands around every live source, once, shared by all incidents."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from integrations.safeguards.breaker import Breaker
@@ -13,9 +13,14 @@ from integrations.source import Source
 __all__ = ["Limits", "safeguarded"]
 
 
-def safeguarded(source: Source, limits: Limits, redact: Sequence[re.Pattern[str]] = ()) -> Source:
+def safeguarded(
+    source: Source,
+    limits: Limits,
+    redact: Sequence[re.Pattern[str]] = (),
+    workers: Callable[[], int] = lambda: 1,
+) -> Source:
     # From the source outwards. The breaker is inside the queue, so that it stops what waits there.
-    limiter = Limiter(limits)
+    limiter = Limiter(limits, workers)
     for wrapper in (
         limiter.bound,
         partial(scrubbed, redact),

@@ -1,6 +1,7 @@
 """A source's limits of time, load and size."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -22,10 +23,10 @@ class Limits(SettingsModel):
 
 
 class Limiter:
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, workers: Callable[[], int]) -> None:
         self._limits = limits
-        self._questions = Throttle(limits.concurrency, limits.per_second)
-        self._requests = Throttle(limits.concurrency, limits.per_second)
+        self._questions = Throttle(limits.concurrency, limits.per_second, workers)
+        self._requests = Throttle(limits.concurrency, limits.per_second, workers)
 
     async def take_turns(self, read: Reader, question: Question[Any]) -> Answer[Any]:
         async with self._questions.turn():

@@ -4,7 +4,16 @@ import logging
 from datetime import datetime
 
 from integrations.slack import Slack, SlackRefused
-from messages.outbox.writes import SHARED, Archive, Channel, Direct, Invitation, Sharing, Topic
+from messages.outbox.writes import (
+    SHARED,
+    STALE,
+    Archive,
+    Channel,
+    Direct,
+    Invitation,
+    Sharing,
+    Topic,
+)
 
 CLOCK_SKEW_SECONDS = 300
 _INVITES_PER_CALL = 100
@@ -13,7 +22,9 @@ _MOST_OF_A_GROUP = 10  # a larger group is a team, and not a rota
 log = logging.getLogger(__name__)
 
 
-async def create(slack: Slack, write: Channel, in_doubt_since: datetime | None) -> str:
+async def create(
+    slack: Slack, write: Channel, in_doubt_since: datetime | None, is_wanted: bool
+) -> str:
     if in_doubt_since:
         earliest = in_doubt_since.timestamp() - CLOCK_SKEW_SECONDS
         types = "private_channel" if write.private else "public_channel"
@@ -21,6 +32,8 @@ async def create(slack: Slack, write: Channel, in_doubt_since: datetime | None) 
         async for channel in ours:
             if channel["name"] in write.names and channel["created"] >= earliest:
                 return str(channel["id"])
+    if not is_wanted:
+        raise SlackRefused(STALE)
     for name in write.names:
         try:
             created = await slack.call("conversations_create", name=name, is_private=write.private)

@@ -2,14 +2,16 @@
 
 import asyncio
 import logging
+from collections import deque
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
 
 from incidents import incident as incident_store
-from incidents.database import Connection, Database
-from incidents.tables import outbox
+from incidents.alerts import Severity
+from incidents.database import TROUBLE, Connection, Database
+from incidents.tables import incidents, outbox
 from integrations.github.issues import (
     GitHubBusy,
     GitHubRefused,
@@ -24,6 +26,7 @@ from messages.outbox.entries import Entry
 from messages.outbox.sending import ImageNotReady, send
 from messages.outbox.writes import (
     PAGERDUTY_LANES,
+    STALE,
     WORTH_TELLING,
     Archive,
     Issue,
@@ -36,7 +39,8 @@ from messages.outbox.writes import (
 SENDING_SECONDS = 12
 CLAIM = timedelta(seconds=SENDING_SECONDS + 3)
 _AT_ONCE = 8
-_PAGERDUTY_AT_ONCE = 3  # so that a slow PagerDuty holds up no channel and no card
+_PAGERDUTY_AT_ONCE = 3
+_ROUTINE_EDITS_A_MINUTE = 42  # Slack allows 50, and the rest are kept for a SEV1
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +61,7 @@ class Courier:
         self._pagerduty = pagerduty
         self._pagers = pagers or {}
         self._calling_pagerduty: set[int] = set()
+        self._edited_at: deque[datetime] = deque(maxlen=_ROUTINE_EDITS_A_MINUTE)
 
     async def dispatch(self) -> datetime | None:
         """Starts what is due, and says when to look again."""
@@ -65,8 +70,6 @@ class Courier:
             next_due: datetime | None = await connection.scalar(
                 sa.select(sa.func.min(outbox.c.not_before)).where(self._is_next_in_its_lane())
             )
-        if len(self._sending) >= _AT_ONCE:
-            return None
         if next_due is None or next_due > now:
             return next_due
         async with self._database.write() as connection:
@@ -83,34 +86,59 @@ class Courier:
     def _is_next_in_its_lane(self) -> sa.ColumnElement[bool]:
         pending = outbox.alias()
         heads = sa.select(sa.func.min(pending.c.id)).filter_by(state="pending")
-        if len(self._calling_pagerduty) >= _PAGERDUTY_AT_ONCE:
-            heads = heads.where(~pending.c.lane.startswith(PAGERDUTY_LANES))
+        for pages in (True, False):
+            if self._room_for(pages) <= 0:
+                heads = heads.where(pending.c.lane.startswith(PAGERDUTY_LANES) != pages)
         return outbox.c.id.in_(heads.group_by(pending.c.lane)) & outbox.c.id.not_in(self._sending)
 
     async def _claim(self, connection: Connection, now: datetime) -> list[Entry]:
+        """The most severe incident's first."""
+        severity = sa.func.coalesce(incidents.c.severity, Severity.SEV4.value).label("severity")
         query = (
-            sa.select(outbox)
+            sa.select(outbox, severity)
+            .outerjoin(incidents)
             .where(self._is_next_in_its_lane(), outbox.c.not_before <= now)
-            .order_by(outbox.c.id)
-            .limit(_AT_ONCE - len(self._sending))
+            .order_by(severity, outbox.c.id)
         )
-        entries = list(map(Entry.model_validate, (await connection.execute(query)).mappings()))
-        room = _PAGERDUTY_AT_ONCE - len(self._calling_pagerduty)
-        too_many = [entry.id for entry in entries if entry.calls_pagerduty][room:]
-        entries = [entry for entry in entries if entry.id not in too_many]
-        for entry in entries:
-            claim = {"not_before": now + CLAIM, "in_doubt_since": entry.in_doubt_since or now}
-            await connection.execute(sa.update(outbox).filter_by(id=entry.id).values(claim))
+        entries = []
+        for pages in (True, False):
+            kind = query.where(outbox.c.lane.startswith(PAGERDUTY_LANES) == pages)
+            for row in (await connection.execute(kind.limit(self._room_for(pages)))).mappings():
+                entry = Entry.model_validate(row)
+                if later := self._turn_to_edit(entry, row["severity"], now):
+                    claim = {"not_before": later}
+                else:
+                    claim = {
+                        "not_before": now + CLAIM,
+                        "in_doubt_since": entry.in_doubt_since or now,
+                    }
+                    entries.append(entry)
+                await connection.execute(sa.update(outbox).filter_by(id=entry.id).values(claim))
         return entries
+
+    def _room_for(self, pages: bool) -> int:
+        """Apart, so that a Slack that hangs holds up no page, and a pager no card."""
+        paging = len(self._calling_pagerduty)
+        return _PAGERDUTY_AT_ONCE - paging if pages else _AT_ONCE - len(self._sending) + paging
+
+    def _turn_to_edit(self, entry: Entry, severity: str, now: datetime) -> datetime | None:
+        """None: now."""
+        if not (isinstance(entry.write, Message) and entry.result) or severity == Severity.SEV1:
+            return None
+        is_spent = len(self._edited_at) == self._edited_at.maxlen
+        if is_spent and (free_at := self._edited_at[0] + timedelta(minutes=1)) > now:
+            return free_at
+        self._edited_at.append(now)
+        return None
 
     async def _deliver(self, entry: Entry) -> None:
         try:
             values = await self._attempt(entry)
             async with self._database.write() as connection:
                 await _record(connection, entry, values)
-        except Exception:
+        except Exception as error:
             # The claim runs out, and the entry is then tried as after a crash.
-            log.exception("Could not send %s", entry.name)
+            log.error("Could not send %s", entry.name, exc_info=not isinstance(error, TROUBLE))
         finally:
             del self._sending[entry.id]
             self._calling_pagerduty.discard(entry.id)
@@ -140,7 +168,8 @@ class Courier:
             # The first pause lets a call that Slack is still working on show in its history.
             return failed_again | _wait(min(2 ** (min(entry.failures, 5) + 1), 30))
         except SlackRefused as refusal:
-            log.error("Slack refused %s: %s", entry.name, refusal)
+            if refusal.code != STALE:
+                log.error("Slack refused %s: %s", entry.name, refusal)
             return settled | not_tried | {"state": "failed", "error": refusal.code}
         except PagerDutyRefused as refusal:
             log.error("Gave up %s: PagerDuty %s", entry.name, refusal)

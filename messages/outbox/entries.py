@@ -1,7 +1,7 @@
 """The outbox's rows."""
 
 import secrets
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, Self
 
 import sqlalchemy as sa
@@ -10,6 +10,8 @@ from incidents.database import Connection
 from incidents.record import Moment, Record
 from incidents.tables import outbox
 from messages.outbox.writes import Message, OnCall, Page, PageNote, PageStatus, Write
+
+_LATE = timedelta(minutes=10)
 
 
 class Entry(Record):
@@ -24,6 +26,11 @@ class Entry(Record):
     in_doubt_since: Moment | None  # when a call began whose outcome we never learned
     result: str | None
     error: str | None
+    put_at: Moment | None = None
+
+    @property
+    def is_late(self) -> bool:
+        return self.put_at is not None and datetime.now(UTC) - self.put_at > _LATE
 
     @property
     def name(self) -> str:
@@ -59,6 +66,13 @@ class Outbox:
     async def put(self, key: str, write: Write, lane: str | None = None) -> Entry:
         """Entries of one lane go out one at a time, in order. A message's lane is its channel."""
         known = self._entries.get(key)
+        if (
+            known
+            and known.result
+            and isinstance(known.write, Message)
+            and isinstance(write, Message)
+        ):
+            write = write.model_copy(update={"perishable": known.write.perishable})
         if known and (known.write == write or _is_posted_elsewhere(known, write)):
             return known
         values: dict[str, Any] = {"write": write.model_dump(mode="json"), "state": "pending"}
@@ -76,6 +90,7 @@ class Outbox:
                 "version": 1,
                 "failures": 0,
                 "not_before": self._now,
+                "put_at": datetime.now(UTC),
             }
             statement = sa.insert(outbox)
         row = await self._connection.execute(statement.values(values).returning(outbox))

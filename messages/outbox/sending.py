@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from incidents import graph_store
+from incidents import incident as incident_store
 from incidents.database import Database
 from integrations.pagerduty import PagerDuty, PagerDutyRefused
 from integrations.pagers import Pagers
@@ -11,6 +12,7 @@ from integrations.slack import Slack, SlackRefused
 from messages.outbox import channels, documents, paging
 from messages.outbox.entries import Entry
 from messages.outbox.writes import (
+    STALE,
     Archive,
     Channel,
     Direct,
@@ -43,7 +45,8 @@ async def send(
     write = entry.write
     match write:
         case Channel():
-            return await channels.create(slack, write, entry.in_doubt_since)
+            is_wanted = not (entry.is_late and await _is_over(database, entry))
+            return await channels.create(slack, write, entry.in_doubt_since, is_wanted)
         case Sharing():
             return await channels.sharing(slack, write)
         case Archive():
@@ -87,6 +90,12 @@ async def send(
     return None
 
 
+async def _is_over(database: Database, entry: Entry) -> bool:
+    async with database.read() as connection:
+        incident = await incident_store.get(connection, entry.incident_id or 0)
+    return incident is not None and incident.status != "open" and not incident.private
+
+
 async def _show(slack: Slack, write: Message, entry: Entry) -> str:
     blocks = write.blocks
     if entry.failures >= _TRIES_WITH_IMAGE:
@@ -118,6 +127,8 @@ async def _edit_or_post(slack: Slack, write: Message, entry: Entry, content: dic
         ts = await _find(slack, write, entry.nonce, entry.in_doubt_since)
         if ts and ts != entry.result and await _edit(slack, ts, content):
             return ts
+    if write.perishable and entry.is_late:
+        raise SlackRefused(STALE)
     posted = await slack.call(
         "chat_postMessage",
         thread_ts=write.thread_ts,

@@ -12,6 +12,7 @@ PAGERDUTY_LANES = "pagerduty"
 # After this many failures to reach PagerDuty, the entry's incident is shown again.
 WORTH_TELLING = 2
 SHARED = "shared"
+STALE = "stale"  # the error of an entry that we gave up, and that Slack never refused
 
 
 class Channel(Record):
@@ -54,6 +55,7 @@ class Message(Record):
     thread_ts: str | None = None
     text: str
     blocks: list[dict[str, Any]] = []
+    perishable: bool = False  # not worth posting late, as after an outage of Slack
 
 
 class Whisper(Record):

@@ -122,7 +122,7 @@ async def _matching(
     area, known = alert.labels["area"], topics.Topics(settings.areas)
     by_users = {firing.incident_id for firing in (await _raised(connection)).values()}
     lately = incidents.c.opened_at >= min(alert.started_at, now) - _SAME_TROUBLE
-    is_live = (incidents.c.status == "open", ~incidents.c.private, lately)
+    is_live = (incidents.c.status == "open", ~incidents.c.private, ~incidents.c.is_storm, lately)
     for incident in await incident_store.most_severe(connection, *is_live, limit=200):
         about = f"{incident.service or ''} {incident.title}"
         is_everything = area == topics.EVERYTHING and incident.severity <= "SEV2"

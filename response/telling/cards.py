@@ -1,9 +1,9 @@
 """The card: pinned in a channel, or first in a thread."""
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from incidents import attempt_store, firings, graph_store, updates, wave_store
+from incidents import attempt_store, firings, graph_store, storms, updates, wave_store
 from incidents import incident as incident_store
 from incidents.database import Connection
 from incidents.incident import Incident
@@ -14,17 +14,24 @@ from response.telling import sharing
 from response.telling.placement import CARD_IN_THREAD
 from response.telling.room import Readers, Room, ShowingSettings
 
+_STORM_REFRESH = timedelta(seconds=10)
+
 
 async def card_of(connection: Connection, incident: Incident, outbox: Outbox | None = None) -> Card:
     """With an outbox, the graph is uploaded, and is on the card once that is done."""
     wave = await wave_store.current(connection, incident.id)
     attempts = await attempt_store.on_production(connection, incident.id)
+    foremost = await firings.foremost(connection, incident.id)
+    is_cut = len(foremost) > firings.FOREMOST // 2 and not incident.is_storm
+    counts = await firings.counts(connection, [incident.id]) if is_cut else {}
     shown = Card(
         incident,
-        await firings.of_incident(connection, incident.id),
+        foremost,
         wave.diagnosis if wave else None,
         action=approval_status.for_the_card(attempts),
         assessment=wave.assessment if wave else None,
+        alert_count=counts.get(incident.id),
+        storm=await storms.ranked(connection, incident.id) if incident.is_storm else (),
         successor=await incident_store.get(connection, incident.merged_into)
         if incident.merged_into
         else None,
@@ -35,6 +42,22 @@ async def card_of(connection: Connection, incident: Incident, outbox: Outbox | N
         return shown
     uploaded = await upload(outbox, wave.graph, wave.diagnosis.chart.title)
     return replace(shown, graph_file=uploaded.result)
+
+
+async def line_of(connection: Connection, incident: Incident) -> Card:
+    """Enough for its line in a list."""
+    return Card(incident, (), await wave_store.gist(connection, incident.id))
+
+
+async def keep_a_storm_current(
+    connection: Connection,
+    outbox: Outbox,
+    shown: Card,
+    room: Room,
+    now: datetime,
+    settings: ShowingSettings,
+) -> datetime | None:
+    return now + _STORM_REFRESH if shown.storm and shown.incident.status == "open" else None
 
 
 async def as_its_room_sees_it(connection: Connection, incident: Incident) -> Card:

@@ -46,13 +46,16 @@ async def show(
         needed, not_needed = _keys(user)
         knows = user in (incident.lead, incident.declared_by) and not room.has_no_place
         may_ring = incident.status == "open" and not knows
-        message = Message(channel=channel_id, text=text, blocks=rendered)
+        is_over = incident.status != "open"
+        message = Message(channel=channel_id, text=text, blocks=rendered, perishable=is_over)
         # Someone who was told to sleep on must be woken if that changes, so that is a second.
         if outbox.get(needed) or (may_ring and is_needed):
             await outbox.put(needed, message)
             if outbox.get(not_needed):
                 past = on_call.overtaken(incident)
-                closed = Message(channel=channel_id, text=past, blocks=[blocks.context(past)])
+                closed = Message(
+                    channel=channel_id, text=past, blocks=[blocks.context(past)], perishable=True
+                )
                 await outbox.put(not_needed, closed)
         elif outbox.get(not_needed) or may_ring:
             await outbox.put(not_needed, message)

@@ -36,13 +36,16 @@ class Room:
     def withholds_evidence(self) -> bool:
         return self.readers != "ours"
 
-    def message(self, text: str, blocks: list[Block] | None = None) -> Message:
+    def message(
+        self, text: str, blocks: list[Block] | None = None, perishable: bool = False
+    ) -> Message:
         assert self.channel_id is not None
         return Message(
             channel=self.channel_id,
             thread_ts=self.thread_ts,
             text=text,
             blocks=blocks or [section(text)],
+            perishable=perishable,
         )
 
 

@@ -30,7 +30,7 @@ async def show(
         if room.withholds_evidence and update.has_findings:
             update = wording.without_findings(update, shown)
         rendered = wording.render(update, shown, promise if update.number == len(sent) else None)
-        message = room.message(wording.notification(update), rendered)
+        message = room.message(wording.notification(update), rendered, update.number < len(sent))
         await outbox.put(updating.key_of(update.number), message)
     is_due = promise is not None and promise.kept_by == "draft" and not settings.slack.shadow
     await _offer(outbox, shown, len(sent), is_due)

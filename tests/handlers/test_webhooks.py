@@ -30,7 +30,7 @@ async def client_of(database, secret=None, token=None):
     door = Intake(database, AlertSettings())
     routers = [
         webhooks.routes(database, door, AlertSettings(), secret),
-        api.routes(database, Callers(token, {})),
+        api.routes(database, Callers(database, token, {})),
     ]
     transport = httpx.ASGITransport(web.application(database, routers))
     async with (

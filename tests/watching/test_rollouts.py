@@ -181,7 +181,7 @@ async def test_a_change_that_nobody_posts_is_found(database):
 async def test_ci_and_flagger_get_the_verdict_of_their_own_version_and_environment(watcher):
     database = watcher.desk.database
     await watched(watcher, deploy("worse", version="team/v2"))
-    app = web.application(database, [rollouts_api.routes(database, Callers("token", {}))])
+    app = web.application(database, [rollouts_api.routes(database, Callers(database, "token", {}))])
     base = "http://127.0.0.1/api/rollouts"
     async with httpx.AsyncClient(transport=httpx.ASGITransport(app), auth=("any", "token")) as http:
         assert (await http.get(f"{base}/1")).json()["verdict"] == "fail"

@@ -39,7 +39,9 @@ async def process(watch, target):
     async with open_actions(ActionSettings(webhooks=hooks), SECRET) as watch.actions:
         watch.restart(webhooks=hooks)
         routes = api.routes(
-            watch.database, Callers("token", {}), [actions_api.routes(watch.guard, ())]
+            watch.database,
+            Callers(watch.database, "token", {}),
+            [actions_api.routes(watch.guard, ())],
         )
         async with httpx.AsyncClient(
             transport=httpx.ASGITransport(web.application(watch.database, [routes])),

@@ -127,7 +127,7 @@ async def test_the_api_knows_nothing_of_a_private_incident(database):
     more = APIRouter()
     more.add_api_route("/incidents/{incident_id}/more", lambda: "more")
     transport = httpx.ASGITransport(
-        web.application(database, [api.routes(database, Callers(None, {}), [more])])
+        web.application(database, [api.routes(database, Callers(database, None, {}), [more])])
     )
     async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1/api") as client:
         assert [each["id"] for each in (await client.get("/incidents")).json()["incidents"]] == [2]
