@@ -53,7 +53,7 @@ def play(folder: Path, sources: dict[str, Any], incidents: int) -> list[Timing]:
         settings = {
             "slack": {"announce_channel": slack.announce_channel},
             "sources": sources,
-            "alerts": {"group_within": "1ms"},  # so that each alert opens an incident
+            "alerts": {"group_within": "1ms", "storm": {"after": 1000}},  # an incident for each
         }
         with midwatch(folder, settings, slack) as bot:
             eventually(lambda: bot.api("services")["calls"], 120, "the service map")
@@ -141,6 +141,8 @@ def main(services: int) -> bool:
     ratios = np.percentile(graphs, [50, 95]) / bare
     print(f"The same {requests} requests, bare: {bare:.2f} s", end="; ")
     print(f"hypothesis with graph is {ratios[0]:.1f} times that, and {ratios[1]:.1f} at p95")
+    first = float(np.median([timing.hypothesis for timing in timings]))
+    print(f"First hypothesis: median {first:.2f} s, of which our own share is {first - bare:.2f} s")
     right = [timing.is_right for timing in (*timings, *hanging)]
     print(f"The right service was named in {sum(right)} of {len(right)}")
     return all(met) and all(right)

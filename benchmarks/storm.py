@@ -23,7 +23,7 @@ from slack_sdk.signature import SignatureVerifier
 
 from benchmarks import fleet
 from bot.workspace.records import PERSON_ID, TEAM_ID
-from tests.servers.midwatch import SECRET, TOKEN, midwatch
+from tests.servers.midwatch import SECRET, midwatch
 from tests.servers.postgres import postgres
 from tests.servers.process import eventually, free_port, responds
 from tests.servers.prometheus import prometheus
@@ -122,9 +122,8 @@ def main(on_postgresql: bool) -> bool:
             found = pool.apply(
                 _loading, (bot.url, slack.signing_secret, slack.announce_channel, sink)
             )
-            began, token = time.time(), {"Authorization": f"Bearer {TOKEN}"}
-            placed = "midwatch_alerts_waiting 0.0"
-            eventually(lambda: placed in bot.http.get("/metrics", headers=token).text, 300, placed)
+            began = time.time()
+            eventually(lambda: not bot.gauge("alerts_waiting"), 300, "every alert to be placed")
             print(f"The last alert had its incident {time.time() - began:.1f} s after the load")
             incidents = bot.api("incidents?limit=200")["incidents"]
         (sev1,) = (each for each in incidents if each["service"] == fleet.ENTRY)
@@ -135,7 +134,7 @@ def main(on_postgresql: bool) -> bool:
             if f"cause: {fleet.CULPRIT} " in str(call.args.get("text"))
         ]
         channels = len(slack.created_channels())
-        beside = found if "quick" in sys.argv else pool.apply(_loading, (sink, "none", "", sink))
+        beside = pool.apply(_loading, (sink, "none", "", sink))
     stored, hypothesis = sum(each["alert_count"] for each in incidents), min(told, default=np.inf)
     print(f"{stored:,} of {POSTS + 1:,} alerts stored, {found['refused']} refused")
     print(

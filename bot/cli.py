@@ -8,6 +8,7 @@ import typer
 from bot.commands.audit import audit
 from bot.commands.backtest import backtest
 from bot.commands.connect import connect
+from bot.commands.database import database
 from bot.commands.demo import demo
 from bot.commands.doctor import doctor
 from bot.commands.explore import explore, guidance
@@ -59,6 +60,7 @@ app = typer.Typer(
 for command in COMMANDS:
     app.command()(command)
 app.add_typer(audit, name="audit")
+app.add_typer(database, name="database")
 app.add_typer(feedback, name="feedback")
 app.add_typer(policy, name="policy")
 app.add_typer(rollout, name="rollout")

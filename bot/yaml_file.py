@@ -63,6 +63,8 @@ def parse_yaml(content: bytes, path: Path, variables: Mapping[str, str]) -> dict
         raise UserError(f"{path}, line {line}: {error.problem}. {_hint(content)}") from None
     except yaml.YAMLError:
         raise UserError(f"{path}: the file isn't plain UTF-8 text. Save it as UTF-8.") from None
+    except (ValueError, LookupError, AttributeError):
+        raise UserError(f"{path}: a value doesn't fit its !!tag. Remove the tag.") from None
     except RecursionError:
         raise UserError(f"{path}: values are nested more than {MAX_DEPTH} deep.") from None
     if not isinstance(document, dict):

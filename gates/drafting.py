@@ -161,7 +161,7 @@ def _places(told: Told, standing: Standing) -> Draft | None:
         kind=kind,
         service=first.place.service,
         lead=_lead(first, names, told, standing.incident),
-        facts=tuple(dict.fromkeys(each.fact for each in alike)),
+        facts=tuple({each.fact.claim: each.fact for each in alike}.values()),
         next_step="Reopen the incident if this needs work." if is_untended else None,
         seen_at=max(each.seen_at for each in seen),
         chart=next((each.chart for each in alike if each.chart), None),

@@ -129,8 +129,8 @@ async def _wave(waves: Waves, connection: Connection, turn: Turn) -> Due | None:
     # In a storm, each incident gets a new alert every moment, and the sources are under strain.
     in_a_storm = await storms.one_rages(connection, now)
     if not found and len(turn.busy) < _LATER_WAVES_AT_ONCE:
-        rested = now - _PAUSE_IN_A_STORM * in_a_storm
-        may_run = (incidents.c.last_wave_at <= rested) | (incidents.c.severity == Severity.SEV1)
+        is_rested = incidents.c.last_wave_at <= now - _PAUSE_IN_A_STORM
+        may_run = is_rested | (incidents.c.severity == Severity.SEV1) if in_a_storm else sa.true()
         found = await incident_store.most_severe(
             connection, *due, may_run, limit=1, then=[incidents.c.wave_due_at]
         )

@@ -8,38 +8,38 @@ from pathlib import Path
 from typing import Any
 
 import httpx
-import sqlalchemy as sa
 
 from actuation.settings import ActionSettings
 from bot import listening
+from bot.demo.log_queries import with_log_queries
 from bot.demo.sequel import Sequel
 from bot.demo.stand_in import StandIn
+from bot.demo.story import Story
 from bot.environment import Environment
 from bot.errors import UserError
 from bot.server import Bot, running_bot
 from bot.settings import Settings
 from bot.workspace import Workspace
 from incidents.alerts import Alert
-from incidents.tables import graphs, incidents, outbox
-from incidents.tables.acting import attempts
 from incidents.window import Window
 from integrations.cases import load_case
 from integrations.questions import ListChanges
 from investigations.watch.settings import RolloutSettings
+from response import background
 
 RECORDING = Path(__file__).parent / "recording"
 NOTICE = (
-    "Demo: a bad deploy, recorded in Midwatch's lab and investigated afresh just now. The buttons "
-    "go through the real guard to a stand-in target. The recording then repeats: its healthy part "
-    "once you roll back."
+    "Demo: a bad deploy, recorded in Midwatch's lab and investigated afresh. Roll back, through "
+    "the real guard to a stand-in, then accept the cause. The teammate and the zones are scripted."
 )
 _VERIFY = {"after": "10s", "every": "3s", "within": "30s"}
-_PATIENCE_SECONDS = 60
+_PATIENCE_SECONDS = 200
 
 
 async def play(settings: Settings, port: int, transcript: bool) -> None:
     case = load_case(RECORDING).shifted_to(datetime.now(UTC))
-    sequel = Sequel(case.as_of)
+    sequel, fired = Sequel(case.as_of), [case.alert]
+    source = with_log_queries(sequel.of(case.source))
     until_now = Window(start=datetime.fromtimestamp(0, UTC), end=case.as_of)
     (deploy,) = (await case.source.ask(ListChanges(window=until_now))).records
 
@@ -50,8 +50,16 @@ async def play(settings: Settings, port: int, transcript: bool) -> None:
         change = {"service": deploy.service, "kind": kind, "summary": "On the stand-in"}
         versions = {"version": after, "previous_version": before}
         await _post(bot, "/changes", change | versions | {"at": now.isoformat()})
-        alert = case.alert.model_copy(update={} if sequel.is_healthy else {"started_at": now})
-        await _send(bot, alert, ended_at=now if sequel.is_healthy else None)
+        for each in fired:
+            alert = each.model_copy(update={} if sequel.is_healthy else {"started_at": now})
+            await _send(bot, alert, ended_at=now if sequel.is_healthy else None)
+
+    async def alert_in(zone: str) -> bool:
+        if not sequel.is_healthy:
+            there = {"labels": case.alert.labels | {"zone": zone}, "started_at": datetime.now(UTC)}
+            fired.append(case.alert.model_copy(update=there))
+            await _send(bot, fired[-1])
+        return not sequel.is_healthy
 
     async with AsyncExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="midwatch-demo-"))
@@ -66,13 +74,15 @@ async def play(settings: Settings, port: int, transcript: bool) -> None:
         )
         environment = Environment(midwatch_database_url=f"sqlite:///{folder}/demo.db")
         bot = await stack.enter_async_context(
-            running_bot(settings, environment, "127.0.0.1", port, [sequel.of(case.source)], NOTICE)
+            running_bot(settings, environment, "127.0.0.1", port, [source], NOTICE)
         )
         await _send(bot, case.alert)
-        if transcript and bot.slack.workspace:
-            await _until_all_is_shown(bot)
-            print(bot.slack.workspace.transcript())
+        assert bot.slack.workspace
+        story = Story(bot, bot.slack.workspace, alert_in, plays_you=transcript)
+        if transcript:
+            await _print(story)
             return
+        await stack.enter_async_context(background.running(story.tell()))
         print(f"An alert has just fired. Follow it at {bot.url}/workspace/")
         print("Press Ctrl-C to stop.", flush=True)
         await listening.told_to_stop().wait()
@@ -95,16 +105,11 @@ async def _post(bot: Bot, path: str, body: dict[str, Any]) -> None:
         (await client.post(f"{bot.url}{path}", json=body)).raise_for_status()
 
 
-async def _until_all_is_shown(bot: Bot) -> None:
-    is_shown = sa.select(
-        sa.exists(graphs.select())
-        & sa.exists(attempts.select())
-        & ~sa.exists().where(incidents.c.needs_showing)
-        & ~sa.exists().where(outbox.c.state == "pending")
-    )
-    for _ in range(_PATIENCE_SECONDS * 10):
-        async with bot.database.read() as connection:
-            if await connection.scalar(is_shown):
-                return
-        await asyncio.sleep(0.1)
-    raise UserError(f"The demo's investigation did not finish within {_PATIENCE_SECONDS} s.")
+async def _print(story: Story) -> None:
+    try:
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            await story.tell()
+    except TimeoutError:
+        raise UserError(f"The demo did not finish within {_PATIENCE_SECONDS} s.") from None
+    finally:
+        print(story.slack.transcript())

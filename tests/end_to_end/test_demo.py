@@ -8,18 +8,28 @@ from tests.servers.midwatch import MIDWATCH, environment
 from tests.servers.process import free_port, running
 
 
-def test_the_transcript_names_the_bad_deploy_and_leaves_nothing_behind(tmp_path):
+def test_the_transcript_tells_the_whole_story_and_leaves_nothing_behind(tmp_path):
     ended = subprocess.run(
         [*MIDWATCH, "demo", "--transcript"],
         cwd=tmp_path,
         env=environment(tmp_path),
         capture_output=True,
         text=True,
-        timeout=120,
+        timeout=240,
     )
     assert (ended.returncode, ended.stderr) == (0, "")
-    assert "Likely cause: checkout v812" in ended.stdout
-    assert "[image:" in ended.stdout
+    for part in (
+        "Likely cause: checkout v812",
+        "Held, as you were already discussing it",
+        "[ Helpful ]",
+        "Approved by @You",
+        "checkout error rate fell from",
+        "Confirmed by @You",
+        "[file: postmortem-1.md]",
+        "[image:",
+        "Explore changed nothing",
+    ):
+        assert part in ended.stdout
     assert list(tmp_path.iterdir()) == []
 
 

@@ -43,7 +43,7 @@ async def outcome(night, deliveries):
 
 @pytest.fixture
 def night(database):
-    return Night(database)
+    return Night(database, storm={"after": 1000})
 
 
 @in_either_order

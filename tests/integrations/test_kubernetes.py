@@ -17,7 +17,7 @@ from integrations.kubernetes.source import KubernetesSettings
 from integrations.questions import ListChanges, ListPlacements, ListServices, ReadLogs
 from integrations.source import SourceError
 from tests.integrations import argo_objects as argo
-from tests.servers.kubernetes import kubernetes, stamp, workload
+from tests.servers.kubernetes import RBAC, kubernetes, stamp, workload
 from tests.servers.process import eventually
 
 TRACEBACK = 'ERROR no order\nTraceback (most recent call last):\n  File "a.py", line 1\nKeyError: 1'
@@ -343,3 +343,19 @@ async def test_argo_cd_shows_stuck_syncs_several_sources_and_other_clusters(clus
     assert (web.version, web.previous_version, web.commit) == ("1.1.0", "1.0.0", None)
     staging = await ask(ListChanges, settings, ArgoCdSettings, scope=Scope(environment="staging"))
     assert [each.service for each in staging.records] == ["db"]
+
+
+def test_the_shipped_manifests_give_two_pods_that_the_strictest_policy_admits(cluster):
+    manifests = RBAC.with_name("kubernetes.yaml")
+    applied = cluster.shell(
+        "kubectl label namespace midwatch pod-security.kubernetes.io/enforce=restricted\n"
+        f"kubectl apply --validate=strict --warnings-as-errors --filename '{manifests}'"
+    )
+    assert applied.count("created") == 3
+    ours = {"labelSelector": "app.kubernetes.io/name=midwatch"}
+
+    def pods():
+        return cluster.request("GET", "/api/v1/namespaces/midwatch/pods", params=ours)["items"]
+
+    eventually(lambda: len(pods()) == 2, 60)
+    assert {pod["spec"]["serviceAccountName"] for pod in pods()} == {"midwatch"}

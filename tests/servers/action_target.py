@@ -16,7 +16,8 @@ _FIELDS = {"action": str, "args": dict, "phase": str, "dry_run": bool, "idempote
 class ActionTarget:
     """Use as `with ActionTarget() as target`. With `secret=None` it takes unsigned calls."""
 
-    def __init__(self, secret=SECRET):
+    def __init__(self, secret=SECRET, port=0):
+        self._port = port
         self.key = secret.encode() if isinstance(secret, str) else secret
         self.calls = []  # every valid body: dry runs and repeats too
         self.paths = []
@@ -49,7 +50,7 @@ class ActionTarget:
             def log_message(self, *arguments):
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server = ThreadingHTTPServer(("127.0.0.1", self._port), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
         return self

@@ -35,6 +35,16 @@ class Served:
         assert answer.status_code == 200, answer.text
         return answer
 
+    def gauge(self, name):
+        text = self.http.get("/metrics", headers={"Authorization": f"Bearer {TOKEN}"}).text
+        (line,) = (each for each in text.splitlines() if each.startswith(f"midwatch_{name} "))
+        return float(line.split()[-1])
+
+    def ask(self, incident_id, tool, service):
+        body = {"tool": tool, "args": {"service": service}, "reason": "It may help"}
+        headers = {"Authorization": f"Bearer {TOKEN}"}
+        return self.http.post(f"/api/incidents/{incident_id}/actions", json=body, headers=headers)
+
     def api(self, path):
         answer = self.http.get(f"/api/{path}", headers={"Authorization": f"Bearer {TOKEN}"})
         return answer.raise_for_status().json()

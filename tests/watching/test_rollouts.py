@@ -37,10 +37,12 @@ SETTINGS = RolloutSettings(
 )
 
 
-def history():
-    made = History(CHANGED - 2000, CHANGED + 1000)
+def history(only=None):
+    made = History(CHANGED - 2000, CHANGED + 1500)
 
     def serve(service, rate, failing, **more):
+        if only and service not in only:
+            return
         labels = {"job": service, "service": service, **more}
         for status, share in (("500", failing), ("200", lambda at: 1 - failing(at))):
             made.counter(
@@ -69,8 +71,9 @@ def history():
 
 
 @pytest.fixture(scope="module")
-def url(tmp_path_factory):
-    with prometheus(tmp_path_factory.mktemp("rollouts"), history=history()) as address:
+def url(tmp_path_factory, request):
+    made = history(getattr(request, "param", None))
+    with prometheus(tmp_path_factory.mktemp("rollouts"), history=made) as address:
         yield address
 
 
@@ -125,15 +128,17 @@ async def test_each_verdict_from_a_real_prometheus(watcher, service, verdict, re
 
 
 @pytest.mark.parametrize(
-    ("change", "advice"),
+    ("url", "change", "advice"),
     [
-        (deploy("canary"), "roll back canary to v1"),
-        (deploy("etl"), "roll back etl to v1"),
+        (("fine", "canary"), deploy("canary"), "roll back canary to v1"),
+        (("fine",), deploy("etl"), "roll back etl to v1"),
         (
+            ("fine", "both"),
             deploy("both", kind="flag", summary="Flag tax on", version=None, previous_version=None),
             "set the flag tax back to off",
         ),
     ],
+    indirect=["url"],
 )
 async def test_a_failure_gets_the_narrowest_mitigation(watcher, change, advice):
     rollout = await watched(watcher, change)

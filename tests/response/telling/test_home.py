@@ -1,3 +1,4 @@
+from incidents.settings import AlertSettings
 from messages import home
 from response import people
 from tests.alerting import alert
@@ -36,6 +37,7 @@ async def test_it_lists_what_is_open_the_most_severe_first_and_refreshes(start):
 
 async def test_a_storm_of_long_titles_fits(start):
     shift = await start(shadow=True, announce_channel=None)
+    shift.settings = AlertSettings(storm={"after": 25})
     await shift.deliver(*(alert(service=f"s{n}", summary="& " * 200) for n in range(25)))
     assert f"And {25 - home.LISTED} more" in await home_of(shift, "ULATE")
 
