@@ -1,5 +1,6 @@
 """Leaves a failing source alone for a while: it may be what the incident is about."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from typing import Any
@@ -10,6 +11,7 @@ from integrations.source import Answer, Reader, SourceError
 
 FAILURES_IN_A_ROW = 5
 PAUSE_SECONDS = 10
+_SECONDS_FOR_A_TRIAL = 0.5
 
 
 class Breaker:
@@ -18,13 +20,25 @@ class Breaker:
         self._failures = 0
         self._reason = ""
         self._paused_until = 0.0
+        self._trial: asyncio.Future[None] | None = None
 
     async def __call__(self, read: Reader, question: Question[Any]) -> Answer[Any]:
-        if self._failures >= FAILURES_IN_A_ROW:
-            if self._clock() < self._paused_until:
-                raise SourceError(self._reason)
-            # This question finds out whether the source is back. The others don't pile on.
-            self._paused_until = self._clock() + PAUSE_SECONDS
+        if self._trial:
+            await asyncio.wait([self._trial], timeout=_SECONDS_FOR_A_TRIAL)
+        if self._failures < FAILURES_IN_A_ROW:
+            return await self._counted(read, question)
+        if self._clock() < self._paused_until:
+            raise SourceError(self._reason)
+        # This question finds out whether the source is back. The others wait a moment to hear.
+        self._paused_until = self._clock() + PAUSE_SECONDS
+        trial = self._trial = asyncio.get_running_loop().create_future()
+        try:
+            return await self._counted(read, question)
+        finally:
+            self._trial = None
+            trial.set_result(None)
+
+    async def _counted(self, read: Reader, question: Question[Any]) -> Answer[Any]:
         try:
             answer = await read(question)
         except SourceError as error:

@@ -47,6 +47,7 @@ def test_the_page_shows_the_card_and_its_buttons_work(demo_url):
             "naturalWidth", 780, timeout=60_000
         )
         expect(page.locator(".pinned")).to_contain_text("Likely cause: checkout v812")
+        expect(page.get_by_role("button", name="Not helpful")).to_be_visible(timeout=60_000)
         page.get_by_role("button", name="Evidence").click()
         expect(page.get_by_role("dialog")).to_contain_text("http_server_request_duration_seconds")
         page.get_by_role("button", name="Close").first.click()

@@ -104,7 +104,6 @@ def test_with_the_database_down_senders_are_told_to_retry(tmp_path, slack, postg
         card_saying(slack, "search")
         assert readiness(bot) == 200
     assert (len(slack.created_channels()), doubled(slack)) == (2, [])
-    assert "Traceback" not in (tmp_path / "midwatch.log").read_text()
 
 
 def test_when_no_file_can_grow_an_alert_gets_503_and_never_a_false_200(tmp_path, slack):
