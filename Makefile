@@ -28,6 +28,12 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.dashboard
 	$(BIN)/python -m benchmarks.feedback
 	$(BIN)/python -m benchmarks.rollouts
+	$(BIN)/python -m benchmarks.first_answer 500
+	$(BIN)/python -m benchmarks.limits
+	$(BIN)/python -m benchmarks.long_history
+	$(BIN)/python -m benchmarks.storm
+	$(BIN)/python -m benchmarks.soak
+	$(BIN)/python -m benchmarks.crashes
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Midwatch needs Python 3.11 or later: make PYTHON=python3.11")'

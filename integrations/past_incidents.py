@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import islice
 from typing import Any
 
 import sqlalchemy as sa
@@ -102,14 +101,16 @@ async def _candidates(
         .where(column.resolved_at.between(question.window.start, question.window.end))
         .where(~has_later_alert, ~column.private, column.merged_into.is_(None))
         .order_by(column.resolved_at.desc())
-        .limit(_ROWS_READ)
     )
     found: dict[int, sa.RowMapping] = {}
     stage = question.scope.stage
     for kind in kinds:
-        rows = (await connection.execute(latest.where(kind))).mappings()
-        ours = (row for row in rows if Scope(**row["scope"]).stage == stage)
-        found |= {row["id"]: row for row in islice(ours, _ROWS_WEIGHED)}
+        for most in (_ROWS_WEIGHED, _ROWS_READ):  # more only where other environments crowd in
+            rows = (await connection.execute(latest.where(kind).limit(most))).mappings().all()
+            ours = [row for row in rows if Scope(**row["scope"]).stage == stage]
+            if len(ours) == len(rows):
+                break
+        found |= {row["id"]: row for row in ours[:_ROWS_WEIGHED]}
     return found
 
 
