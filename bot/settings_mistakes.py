@@ -22,7 +22,10 @@ _MENDS = {
 def explain(error: ValidationError, document: dict[str, Any], root: type[BaseModel]) -> list[str]:
     problems = error.errors()
     return list(
-        dict.fromkeys(f"{_key(problem, document)}: {_mend(problem, root)}." for problem in problems)
+        dict.fromkeys(
+            f"{_key(problem, document)}: {_mend(problem, root)}.".removeprefix(": ")
+            for problem in problems
+        )
     )
 
 
