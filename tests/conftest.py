@@ -89,4 +89,5 @@ def slack():
 
 def pytest_collection_modifyitems(items):
     """Tests that mostly wait for real servers start first, so that none is left running alone."""
-    items.sort(key=lambda item: item.path.parent.name not in ("end_to_end", "lab"))
+    waiting = ("end_to_end", "lab", "operations", "upgrades")
+    items.sort(key=lambda item: item.path.parent.name not in waiting)
