@@ -19,7 +19,7 @@ lint: .venv/installed-dev
 lab: .venv/installed-dev
 	$(BIN)/python -m lab $(ARGS)
 
-# About 90 minutes. CASES is a folder of cases to time the engine on.
+# Takes over an hour. CASES is a folder of cases to time the engine on.
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks.first_answer
 	$(BIN)/python -m benchmarks.engine $(CASES)
