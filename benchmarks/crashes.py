@@ -15,6 +15,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import httpx
@@ -42,6 +43,7 @@ class Night:
         self.target = stack.enter_context(ActionTarget())
         self.accepted: list[str] = []
         self.bots: list[Any] = []
+        self.seconds_without_a_leader: list[float] = []
         for _ in range(workers):
             self._start()
 
@@ -63,7 +65,7 @@ class Night:
         self.bots.append(self._stack.enter_context(served))
 
     def play(self, service: str, moment: str, draw: random.Random) -> None:
-        victim = eventually(lambda: [bot for bot in self.bots if bot.gauge("leader")], 40)[0]
+        victim = self._leader()
         self.slack.request_url = f"{victim.url}/slack/events"
 
         def kill_within(seconds: float) -> None:
@@ -89,12 +91,18 @@ class Night:
                 self.target.on_change = lambda call: victim.process.kill()
             asyncio.run(self.slack.click("approve", proposal))
         victim.process.wait(60)
+        died = time.monotonic()
         self.target.on_change = lambda call: None
         self.slack.faults.clear()
         self.bots.remove(victim)
         self._start()
         if service not in self.accepted:  # as a sender does that got no answer
             self._alert(self.bots[0], service)
+        self._leader()
+        self.seconds_without_a_leader.append(time.monotonic() - died)
+
+    def _leader(self) -> Any:
+        return eventually(lambda: [bot for bot in self.bots if bot.gauge("leader")], 40)[0]
 
     def _alert(self, bot: Any, service: str) -> None:
         bot.post("/alerts/generic", {"title": "Down", "service": service, "severity": "sev1"})
@@ -163,6 +171,8 @@ def crash(folder: Path, kills: int, workers: int, database: str | None = None) -
         counts = (night.slack.messages(), night.pager.woken, night.target.changes)
         print("{} messages, {} pages and {} actions".format(*map(len, counts)), end=" ")
         print(f"after {kills} kills with {workers} at work")
+        gaps = night.seconds_without_a_leader
+        print(f"Another led after a median {median(gaps):.1f} s, and at most {max(gaps):.1f} s")
         return night.faults()
 
 

@@ -1,5 +1,6 @@
 """The bot as its user runs it, on a real Prometheus: miss, teach, find, rename, find again."""
 
+import re
 import subprocess
 import time
 
@@ -52,7 +53,8 @@ async def test_a_custom_metric_is_taught_once_and_outlives_its_name(tmp_path, sl
     person, port = slack.acting_as(slack.user_id), free_port()
 
     async def types(line):
-        channel = slack.created_channels()[-1].id
+        # Slack has the channel a moment before the bot knows whose it is.
+        channel = eventually(lambda: bot.api("incidents")["incidents"][0]["channel_id"])
         slack.add_member(channel, person.user_id)
         before = len(slack.ephemeral(person.user_id))
         await person.command(f"/midwatch {line}", channel)
@@ -71,15 +73,15 @@ async def test_a_custom_metric_is_taught_once_and_outlives_its_name(tmp_path, sl
         assert (learned["origin"], learned["services"]) == ("incident", ["checkout"])
         assert '"checkout"' in learned["query"] and "ledger" not in learned["query"]
 
-        eventually(slack.created_channels)
         await types("resolve")
         answer = await types("remember Is the ledger’s clock skew growing? `epoch_skew`")
         assert "I'll run it in incidents that involve ledger or checkout" in answer
 
         found = first_wave(bot, "CheckoutFailing")
         assert found["suspects"][0] == "ledger"
-        assert "ledger epoch_skew rose from 3" in found["hypothesis"]
-        eventually(lambda: len(slack.created_channels()) == 2)
+        told = re.search(r"ledger epoch_skew rose from ([\d.]+) to (\d+)", found["hypothesis"])
+        # The levels swing with the time of day.
+        assert [float(it) for it in told.groups()] == pytest.approx([3, 90], rel=0.2)
         await types("resolve")
 
     with (
@@ -87,7 +89,6 @@ async def test_a_custom_metric_is_taught_once_and_outlives_its_name(tmp_path, sl
         midwatch(tmp_path, reading(url), slack, port) as bot,
     ):
         assert "ledger" not in first_wave(bot, "ErrorsAgain")["suspects"]
-        eventually(lambda: len(slack.created_channels()) == 3)
         await types("resolve")
 
         explored = subprocess.run(  # noqa: ASYNC221
