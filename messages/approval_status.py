@@ -51,7 +51,7 @@ def headline(attempt: Attempt) -> str:
 
 
 def quoted(attempt: Attempt) -> str:
-    return f"“{summary(attempt)}”"
+    return f"“{summary(attempt).replace('“', '‘').replace('”', '’')}”"
 
 
 def who(principal: Principal) -> str:
