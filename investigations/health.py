@@ -29,6 +29,7 @@ _BEFORE_ALERT = timedelta(hours=1)
 _LONGEST = timedelta(hours=24)
 _TROUBLED = 0.25  # of a shift's size
 _HARMED = 0.5
+_TIMES_SLOWER = 3
 _LEFT_OF_THE_RISE = 0.2
 _LEFT_OF_THE_TRAFFIC = 0.2
 _FEWEST_SAMPLES = 2
@@ -45,6 +46,17 @@ class _Vital:
     link: str | None
 
     @property
+    def size(self) -> float:
+        trouble = self.trouble
+        return size_of(self.signal, trouble, abs(trouble.before), self.traffic) if trouble else 0.0
+
+    @property
+    def is_slight(self) -> bool:
+        """A percentile wobbles, and a slower start after a restart is usual."""
+        highest = max(self.before, self.after or 0.0)
+        return self.signal.kind is Kind.LATENCY and highest < _TIMES_SLOWER * _usual(self)
+
+    @property
     def course(self) -> Course:
         if self.after is None:
             return "unseen" if self.trouble else "fine"
@@ -53,14 +65,12 @@ class _Vital:
         if self.trouble:
             if moved <= -(1 - _LEFT_OF_THE_RISE) * self.trouble.added:
                 return "recovered"
-            return "worse" if moved >= self.trouble.added else "still bad"
+            return "worse" if moved >= self.trouble.added and not self.is_slight else "still bad"
         if moved <= 0 or (self.signal.kind is Kind.LATENCY and not self.before):
             return "fine"
         step = Shift(0, self.before, self.after, 1, (0, 0), None, 0, 0)
         is_harm = size_of(self.signal, step, abs(self.before), self.traffic) >= _HARMED
-        # A slower start after a restart is usual, so latency must at least triple.
-        is_slight = self.signal.kind is Kind.LATENCY and self.after < 3 * self.before
-        return "worse" if is_harm and not is_slight else "fine"
+        return "worse" if is_harm and not self.is_slight else "fine"
 
     def health(self, verdict: Literal["better", "unchanged", "worse", "unknown"]) -> Health:
         name, before = f"{self.service} {self.signal.title}", self._shown(self.before)
@@ -126,13 +136,14 @@ def _judge(pairs: Sequence[tuple[Metric, Metric]], service: str) -> Health:
     traffic = {flow.service: flow.after for flow in flows if flow.after}
     vitals = [vital for pair in pairs for vital in _vitals(*pair, traffic)]
     felt = [vital for vital in vitals if vital.signal.kind in _FELT]
-    troubled = [vital for vital in felt if vital.trouble] or [
+    failing = max((v.size for v in felt if v.signal.kind is not Kind.LATENCY), default=0.0)
+    troubled = [v for v in felt if v.trouble and not (v.is_slight and v.size < failing)] or [
         vital for vital in vitals if vital.signal.kind in _INNER and vital.trouble
     ]
     troubled.sort(key=lambda v: (v.signal.kind not in _FELT[:2], v.service != service))
     if worse := [vital for vital in (*troubled, *felt) if vital.course == "worse"]:
         return worse[0].health("worse")
-    # A service that gets no requests fails none.
+    # A service that gets no requests fails none. Retries swell traffic, and their end is no loss.
     for flow in flows:
         if flow.after is not None and flow.after < _LEFT_OF_THE_TRAFFIC * _usual(flow):
             return flow.health("worse" if flow.before > _usual(flow) / 2 else "unchanged")
@@ -145,9 +156,8 @@ def _judge(pairs: Sequence[tuple[Metric, Metric]], service: str) -> Health:
     return Health(verdict="unknown", summary=f"No metric of {service} showed the trouble before")
 
 
-def _usual(flow: _Vital) -> float:
-    """Retries swell traffic, and their end is no loss."""
-    return flow.trouble.before if flow.trouble else flow.before
+def _usual(vital: _Vital) -> float:
+    return vital.trouble.before if vital.trouble else vital.before
 
 
 def _vitals(earlier: Metric, later: Metric, traffic: dict[str, float]) -> Iterator[_Vital]:

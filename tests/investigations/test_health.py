@@ -33,6 +33,28 @@ async def test_new_harm_outweighs_a_mended_signal():
     assert (await health(stage)).verdict == "worse"
 
 
+@pytest.mark.parametrize(
+    ("errors", "latency", "verdict"),
+    [
+        (24, (100, 200, 200), "better"),
+        (24, (100, 180, 280), "better"),
+        (24, (100, 900, 900), "unchanged"),
+        (24, (100, 180, 900), "worse"),
+        (0.1, (100, 200, 200), "unchanged"),
+        (0.1, (100, 180, 280), "unchanged"),
+        (0.1, (100, 200, 100), "better"),
+    ],
+)
+async def test_latency_under_three_times_usual_undoes_nothing_and_hides_no_mended_errors(
+    errors, latency, verdict
+):
+    stage = shop(
+        orders__error_percent=course(0.1, errors, 0.1), orders__latency_ms=course(*latency)
+    )
+
+    assert (await health(stage)).verdict == verdict
+
+
 async def test_the_service_that_alerted_must_recover_too():
     stage = shop(orders__error_percent=course(0.1, 9, 0.1), web__error_percent=course(0.1, 5, 5))
 
