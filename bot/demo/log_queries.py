@@ -27,9 +27,11 @@ def with_log_queries(recording: Source) -> Source:
         window = question.window
         read = await recording.ask(ReadLogs(window=window, limit=_MOST_LINES, services=(service,)))
         times = [line.time for line in read.records if phrase in line.message]
-        edges = np.arange(window.end.timestamp(), window.start.timestamp(), -question.step)[::-1]
-        counts = np.histogram(times, [window.start.timestamp(), *edges])[0].astype(np.float64)
-        return Answer([Series(service, edges, counts)], question.expression)
+        steps = max(1, round(window.length.total_seconds() / question.step))
+        counts, edges = np.histogram(
+            times, steps, (window.start.timestamp(), window.end.timestamp())
+        )
+        return Answer([Series(service, edges[1:], counts.astype(np.float64))], question.expression)
 
     more: dict[type, Reader] = {ComposeLogQuery: compose, CountMatches: count}
     return replace(recording, readers={**recording.readers, **more})

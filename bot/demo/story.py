@@ -23,8 +23,9 @@ from response.memory.exploring import explore
 TEAMMATE = "U0TEAMMATE"
 KNOWN_ZONE, NEW_ZONE = "eu-west-1b", "eu-west-1c"
 _NIGHT = (
-    "The demo skips to the night. Explore has re-run the query that this incident left in memory "
-    "(`/midwatch memories`). On a real night it says nothing unless something has drifted."
+    "The demo skips to the night. Explore has re-run the queries that this incident left in memory "
+    "(`/midwatch memories`). A recording can't run PromQL, so those prove nothing. On a real night "
+    "it speaks only if something has drifted."
 )
 
 
