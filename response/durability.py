@@ -1,6 +1,7 @@
 """Launches DBOS. Only `serve` and `demo` may: a second launch would run steps twice."""
 
 import asyncio
+import logging
 import sqlite3
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -17,7 +18,14 @@ from response.crew import ALONE
 _APPLICATION_VERSION = "1"
 _KEPT_FOR = timedelta(days=2)
 
+# DBOS warns of these at a clean stop in mid-wave, and when a recovered wave is asked for again.
+_EXPECTED = ("Asyncio task cancelled", "Workflow already exists in queue")
+
 T = TypeVar("T")
+
+
+def _is_unexpected(record: logging.LogRecord) -> bool:
+    return not record.getMessage().startswith(_EXPECTED)
 
 
 @asynccontextmanager
@@ -34,6 +42,7 @@ async def durable(
         "executor_id": worker,
         "sys_db_pool_size": 5,
     }
+    logging.getLogger("dbos").addFilter(_is_unexpected)
     dbos = DBOS(config=config)
     registered = register()
     # On the running loop, so that recovered workflows share it with our connections.

@@ -42,5 +42,5 @@ def test_a_step_that_a_stop_interrupts_ends_quietly_and_runs_at_the_next_start(t
         return subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
 
     stopped = run("start")
-    assert "Traceback" not in stopped.stderr
+    assert stopped.stderr == ""
     assert (stopped.stdout, run("resume").stdout) == ("", "the step ended\n")
