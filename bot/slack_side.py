@@ -48,7 +48,10 @@ def choose(
     settings: Settings, environment: Environment, database: Database, url: str, notice: str | None
 ) -> Iterator[SlackSide]:
     if environment.slack_bot_token:
-        yield real_slack(settings, environment, environment.slack_bot_token)
+        side = real_slack(settings, environment, environment.slack_bot_token)
+        if settings.slack.announce_channel is None:
+            log.warning("slack.announce_channel is not set, so new incidents are not announced.")
+        yield side
         return
     from bot.workspace import Workspace
 
@@ -81,13 +84,12 @@ def real_slack(settings: Settings, environment: Environment, bot_token: str) -> 
             "SLACK_BOT_TOKEN is set, but Slack's buttons can't reach Midwatch. Set "
             "SLACK_APP_TOKEN for Socket Mode, or SLACK_SIGNING_SECRET for HTTP."
         )
-    if settings.slack.announce_channel is None:
-        if settings.slack.shadow or any(route.to == "thread" for route in settings.alerts.routes):
-            raise UserError(
-                "Shadow mode and `to: thread` routes post in the announce channel. Set "
-                "slack.announce_channel in the settings."
-            )
-        log.warning("slack.announce_channel is not set, so new incidents are not announced.")
+    has_threads = any(route.to == "thread" for route in settings.alerts.routes)
+    if settings.slack.announce_channel is None and (settings.slack.shadow or has_threads):
+        raise UserError(
+            "Shadow mode and `to: thread` routes post in the announce channel. Set "
+            "slack.announce_channel in the settings."
+        )
     return SlackSide(
         settings=settings.slack,
         api_url=environment.slack_api_url,
