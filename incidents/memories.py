@@ -26,6 +26,7 @@ class Memory(Record):
     rising: bool | None = None  # which way is bad; None: either
     unit: Unit = Unit.UNKNOWN
     signal: str | None = None  # the engine's own, that it was narrowed from
+    title: str = ""  # of that signal: "error rate"
     origin: Origin
     by: str = ""  # the person's id, or where a guidance example was found
     incident_id: int | None = None

@@ -141,5 +141,6 @@ def _meaning(memory: Memory) -> tuple[str, Sign]:
     metric = next(metrics, "a remembered query")
     kind = infer(memory.signal or metric).kind
     if memory.origin != "person":
-        return metric, SIGN_OF_KIND.get(kind, Sign.HINT if kind is Kind.TRAFFIC else Sign.STRAIN)
+        sign = SIGN_OF_KIND.get(kind, Sign.HINT if kind is Kind.TRAFFIC else Sign.STRAIN)
+        return memory.title or metric, sign
     return metric, SIGN_OF_KIND.get(kind, Sign.FAULT)

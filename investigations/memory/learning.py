@@ -65,6 +65,7 @@ async def _narrowed(
                     "query": answer.query if answer.records else "",
                     "unit": signal.unit,
                     "signal": signal.name,
+                    "title": signal.title,
                 }
             )
     return blank

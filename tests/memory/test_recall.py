@@ -72,6 +72,20 @@ async def test_a_past_suspect_is_not_suspected_more_for_being_remembered(databas
     assert (await assess(inquiry, EngineSettings())).diagnosis == before
 
 
+async def test_a_learned_query_is_told_as_what_it_measures_and_not_as_its_raw_metric(database):
+    inquiry = inquiry_with(database, bad_deploy())
+    before = (await assess(inquiry, EngineSettings())).diagnosis
+    lessons = await lessons_of(inquiry, before, None)
+    lesson = next(it for it in lessons if (it.service, it.signal) == ("web", "error_percent"))
+    await keep(database, lesson.model_copy(update={"query": "calls_total"}))
+
+    unseen = inquiry_with(database, shop(web__error_percent=None))
+    diagnosis = (await assess(unseen, EngineSettings())).diagnosis
+
+    [claim] = [each.claim for each in diagnosis.findings if each.check == "memory"]
+    assert claim.startswith("web error rate rose from 3%")
+
+
 async def test_a_taught_metric_that_the_engine_reads_too_is_told_once(database):
     stage = shop(web__error_percent=stepped(0.1, 9))
     stage.measure("db", "queue_depth", stepped(3, 90, since=10))
