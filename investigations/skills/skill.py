@@ -92,7 +92,7 @@ def _text_of(path: Path) -> str:
     try:
         if path.stat().st_size > MOST_BYTES:
             raise SkillError(f"{path}: is over {MOST_BYTES // 2**10} KiB. Split it")
-        return path.read_text("utf-8-sig").strip()
+        return path.read_text("utf-8-sig").replace("\u00a0", " ").strip()  # as pasted from a page
     except OSError as error:
         raise SkillError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:

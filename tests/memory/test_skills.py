@@ -55,7 +55,9 @@ def run(folder, *arguments):
     )
 
 
-@pytest.mark.parametrize("content", [SKILL, "\ufeff\n" + SKILL.replace("\n", " \r\n")])
+@pytest.mark.parametrize(
+    "content", [SKILL, "\ufeff\n" + SKILL.replace("\n", " \r\n"), SKILL.replace(" ", "\u00a0")]
+)
 def test_a_skill_is_read_however_it_was_saved(tmp_path, content):
     skill = read_skill(saved(tmp_path, content))
 

@@ -57,6 +57,15 @@ async def test_five_people_open_an_incident_whose_severity_follows_them(database
     assert await alerts_of(night) == []
 
 
+async def test_reports_count_however_they_were_typed(database):
+    night = Night(database)
+    typed = (each.replace("'", "’").replace(" ", "\u00a0") + "\0" for each in CANNOT_PAY)
+    await report(night, *typed)
+    (raised,) = await alerts_of(night)
+    assert raised.annotations["people"] == "5"
+    assert "\0" not in raised.summary
+
+
 async def test_no_address_and_no_author_is_stored(database):
     night = Night(database)
     await report(night, CANNOT_PAY[2], author="kim@example.com")
