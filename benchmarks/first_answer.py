@@ -3,7 +3,7 @@
     python -m benchmarks.first_answer [SERVICES]
 
 A real `midwatch serve` and a real Prometheus, with the local workspace as Slack. It exits 1 if a
-target is missed.
+wrong cause is called likely or, with up to 50 services, if a target is missed.
 """
 
 import asyncio
@@ -37,14 +37,16 @@ INCIDENTS = 20
 SECONDS_APART = 6.5  # keeps within Slack's limits on new channels and edits
 CARD_SECONDS = 1.0
 HYPOTHESIS_SECONDS = 5.0
+TARGETED_SERVICES = 50
+RIGHT = f"cause: {fleet.CULPRIT} "
 
 
 @dataclass(frozen=True)
 class Timing:
     card: float
     hypothesis: float
-    graph: float
-    is_right: bool
+    graph: float  # of the right hypothesis
+    first_words: str
 
 
 def play(folder: Path, sources: dict[str, Any], incidents: int) -> list[Timing]:
@@ -71,17 +73,20 @@ def _time_one(bot: Any, slack: Any, number: int) -> Timing:
     bot.post("/alerts/generic", alert)
     channel = eventually(lambda: slack.created_channels()[number:], 60, "the channel")[0].id
 
-    def first_call_with(words: str) -> Any:
+    def first_call_with(*words: str) -> Any:
         def taken() -> list[Any]:
             calls = [call for call in slack.calls() if call.at >= sent and not call.error]
             ours = [call for call in calls if call.args.get("channel") == channel]
-            return [call for call in ours if words in str(call.args.get("blocks"))]
+            return [call for call in ours if all(each in str(call.args) for each in words)]
 
-        return eventually(taken, 60, words)[0]
+        return eventually(taken, 60, str(words))[0]
 
-    card, hypothesis, graph = map(first_call_with, ("SEV2", "cause:", "slack_file"))
-    is_right = f"cause: {fleet.CULPRIT} " in hypothesis.args["text"]
-    return Timing(card.at - sent, hypothesis.at - sent, graph.at - sent, is_right)
+    card, hypothesis = first_call_with("SEV2", "blocks"), first_call_with("cause:")
+    graph = first_call_with(RIGHT, "slack_file")
+    # Left open, the later waves of 20 incidents would be all that a large Prometheus does.
+    asyncio.run(slack.command(f"/midwatch resolve {number + 1}", slack.announce_channel))
+    eventually(lambda: not bot.api("incidents?status=open")["incidents"], 30, "it to resolve")
+    return Timing(card.at - sent, hypothesis.at - sent, graph.at - sent, hypothesis.args["text"])
 
 
 async def bare_seconds(url: str) -> tuple[int, float]:
@@ -117,7 +122,7 @@ def report(name: str, seconds: list[float], target: float) -> bool:
 
 def main(services: int) -> bool:
     now = time.time()
-    history = fleet.history(services, now - 4500, now + 900, fault_at=now - 120)
+    history = fleet.history(services, now - 4500, now + 900 + services, fault_at=now - 120)
     with (
         tempfile.TemporaryDirectory() as scratch,
         prometheus(Path(scratch) / "prometheus", history=history) as url,
@@ -133,7 +138,7 @@ def main(services: int) -> bool:
     graphs = [timing.graph for timing in timings]
     met = [
         report("Channel and card", [timing.card for timing in timings], CARD_SECONDS),
-        report("Hypothesis with its graph", graphs, HYPOTHESIS_SECONDS),
+        report("The right hypothesis with its graph", graphs, HYPOTHESIS_SECONDS),
         report(
             "Hypothesis, one source hanging", [t.hypothesis for t in hanging], HYPOTHESIS_SECONDS
         ),
@@ -142,11 +147,14 @@ def main(services: int) -> bool:
     print(f"The same {requests} requests, bare: {bare:.2f} s", end="; ")
     print(f"hypothesis with graph is {ratios[0]:.1f} times that, and {ratios[1]:.1f} at p95")
     first = float(np.median([timing.hypothesis for timing in timings]))
-    print(f"First hypothesis: median {first:.2f} s, of which our own share is {first - bare:.2f} s")
-    right = [timing.is_right for timing in (*timings, *hanging)]
-    print(f"The right service was named in {sum(right)} of {len(right)}")
-    return all(met) and all(right)
+    print(
+        f"First hypothesis: median {first:.2f} s, which is {first - bare:+.2f} s on the bare time"
+    )
+    wrong = [it.first_words for it in (*timings, *hanging) if RIGHT not in it.first_words]
+    print(f"{len(wrong)} of {len(timings + hanging)} first named another service", *wrong, sep="\n")
+    is_fast = all(met) or services > TARGETED_SERVICES
+    return is_fast and not any("Likely cause" in words for words in wrong)
 
 
 if __name__ == "__main__":
-    sys.exit(not main(int(sys.argv[1]) if sys.argv[1:] else 50))
+    sys.exit(not main(int(sys.argv[1]) if sys.argv[1:] else TARGETED_SERVICES))

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from tests.servers.prometheus import History
@@ -19,7 +20,7 @@ def history(services: int, start: float, end: float, fault_at: float) -> Any:
     noise = random.Random(1)
 
     def around(level: float) -> Callable[[float], float]:
-        return lambda time: level * (1 + 0.05 * random.Random(time * level).gauss(0, 1))
+        return cache(lambda time: level * (1 + 0.05 * random.Random(time * level).gauss(0, 1)))
 
     def requests(name: str, labels: dict[str, str], served_by: int) -> None:
         rate, duration = around(noise.uniform(10, 30)), around(noise.uniform(0.03, 0.04))
