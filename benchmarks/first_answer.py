@@ -34,7 +34,7 @@ from tests.servers.prometheus import instant, prometheus
 from tests.servers.slack import local_slack
 
 INCIDENTS = 20
-SECONDS_APART = 6.5  # keeps within Slack's limits on new channels and edits
+SECONDS_APART = 13  # keeps within Slack's limits on new channels and edits
 CARD_SECONDS = 1.0
 HYPOTHESIS_SECONDS = 5.0
 TARGETED_SERVICES = 50
