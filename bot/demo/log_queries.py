@@ -4,8 +4,7 @@ import json
 import re
 from dataclasses import replace
 
-import numpy as np
-
+from integrations.logs.steps import Steps
 from integrations.queries import ComposeLogQuery, CountMatches
 from integrations.questions import ReadLogs
 from integrations.source import Answer, Reader, Source, SourceError
@@ -26,12 +25,10 @@ def with_log_queries(recording: Source) -> Source:
         service, phrase = map(json.loads, parts.groups())
         window = question.window
         read = await recording.ask(ReadLogs(window=window, limit=_MOST_LINES, services=(service,)))
-        times = [line.time for line in read.records if phrase in line.message]
-        steps = max(1, round(window.length.total_seconds() / question.step))
-        counts, edges = np.histogram(
-            times, steps, (window.start.timestamp(), window.end.timestamp())
-        )
-        return Answer([Series(service, edges[1:], counts.astype(np.float64))], question.expression)
+        steps = Steps.over(window, question.step)
+        times = (round(line.time * 1000) for line in read.records if phrase in line.message)
+        counts = ((service, time + (steps.end - time) % steps.length, 1) for time in times)
+        return Answer(steps.series(counts), question.expression)
 
     more: dict[type, Reader] = {ComposeLogQuery: compose, CountMatches: count}
     return replace(recording, readers={**recording.readers, **more})
