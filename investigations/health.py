@@ -47,8 +47,7 @@ class _Vital:
 
     @property
     def size(self) -> float:
-        trouble = self.trouble
-        return size_of(self.signal, trouble, abs(trouble.before), self.traffic) if trouble else 0.0
+        return _size(self.signal, self.trouble, self.traffic) if self.trouble else 0.0
 
     @property
     def is_slight(self) -> bool:
@@ -69,7 +68,7 @@ class _Vital:
         if moved <= 0 or (self.signal.kind is Kind.LATENCY and not self.before):
             return "fine"
         step = Shift(0, self.before, self.after, 1, (0, 0), None, 0, 0)
-        is_harm = size_of(self.signal, step, abs(self.before), self.traffic) >= _HARMED
+        is_harm = _size(self.signal, step, self.traffic) >= _HARMED
         return "worse" if is_harm and not self.is_slight else "fine"
 
     def health(self, verdict: Literal["better", "unchanged", "worse", "unknown"]) -> Health:
@@ -156,6 +155,11 @@ def _judge(pairs: Sequence[tuple[Metric, Metric]], service: str) -> Health:
     return Health(verdict="unknown", summary=f"No metric of {service} showed the trouble before")
 
 
+def _size(signal: Signal, shift: Shift, traffic: float | None) -> float:
+    """Against its own earlier level, as only one or two services are read."""
+    return size_of(signal, shift, abs(shift.before), traffic)
+
+
 def _usual(vital: _Vital) -> float:
     return vital.trouble.before if vital.trouble else vital.before
 
@@ -182,7 +186,7 @@ def _trouble(series: Series, signal: Signal, traffic: float | None) -> Shift | N
     is_flow = signal.kind is Kind.TRAFFIC
     for rising in (True, False) if is_flow else (signal.kind not in _LOWER_IS_WORSE,):
         shift = find_shift(series.times, series.values, rising=rising)
-        if shift and size_of(signal, shift, abs(shift.before), traffic) >= _TROUBLED:
+        if shift and _size(signal, shift, traffic) >= _TROUBLED:
             return shift if shift.certainty >= 0.3 else None
     return None
 
