@@ -3,7 +3,7 @@
     python -m benchmarks.first_answer [SERVICES]
 
 A real `midwatch serve` and a real Prometheus, with the local workspace as Slack. It exits 1 if a
-wrong cause is called likely or, with up to 50 services, if a target is missed.
+target is missed or a wrong cause is named; past 50 services, only if a wrong one is called likely.
 """
 
 import asyncio
@@ -152,8 +152,9 @@ def main(services: int) -> bool:
     )
     wrong = [it.first_words for it in (*timings, *hanging) if RIGHT not in it.first_words]
     print(f"{len(wrong)} of {len(timings + hanging)} first named another service", *wrong, sep="\n")
-    is_fast = all(met) or services > TARGETED_SERVICES
-    return is_fast and not any("Likely cause" in words for words in wrong)
+    if services <= TARGETED_SERVICES:
+        return all(met) and not wrong
+    return not any("Likely cause" in words for words in wrong)
 
 
 if __name__ == "__main__":

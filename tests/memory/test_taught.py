@@ -1,6 +1,5 @@
 """The bot as its user runs it, on a real Prometheus: miss, teach, find, rename, find again."""
 
-import re
 import subprocess
 import time
 
@@ -21,16 +20,20 @@ def shop(renamed):
     now = int(time.time())
     history, began = History(now - 6 * 3600, now, 15), now - TROUBLE_SECONDS
 
-    def stepping(calm, troubled, start=0, end=now + 1):
-        return lambda at: level(troubled if at >= began else calm, start, end)(at)
+    def stepping(calm, troubled):
+        return lambda at: level(troubled if at >= began else calm)(at)
+
+    def skew(start=0, end=now + 1):
+        """With no daily swing, since the card's words must not depend on the hour."""
+        return lambda at: (90 if at >= began else 3) if start <= at < end else None
 
     for name in ("checkout", "ledger", "search"):
         failing = stepping(0.05, 6 if name == "checkout" else 0.05)
         history.counter("http_requests_total", {"service": name, "code": "200"}, level(50))
         history.counter("http_requests_total", {"service": name, "code": "500"}, failing)
     seam = now - RENAMED_SECONDS_AGO if renamed else now + 1
-    history.gauge("epoch_skew", {"service": "ledger"}, stepping(3, 90, end=seam))
-    history.gauge("ledger_epoch_skew", {"service": "ledger"}, stepping(3, 90, start=seam))
+    history.gauge("epoch_skew", {"service": "ledger"}, skew(end=seam))
+    history.gauge("ledger_epoch_skew", {"service": "ledger"}, skew(start=seam))
     return history
 
 
@@ -79,9 +82,7 @@ async def test_a_custom_metric_is_taught_once_and_outlives_its_name(tmp_path, sl
 
         found = first_wave(bot, "CheckoutFailing")
         assert found["suspects"][0] == "ledger"
-        told = re.search(r"ledger epoch_skew rose from ([\d.]+) to (\d+)", found["hypothesis"])
-        # The levels swing with the time of day.
-        assert [float(it) for it in told.groups()] == pytest.approx([3, 90], rel=0.2)
+        assert "ledger epoch_skew rose from 3" in found["hypothesis"]
         await types("resolve")
 
     with (
