@@ -183,9 +183,8 @@ async def _by_plainer_fields(connection: Connection, alert: Alert) -> Firing | N
 
 
 async def _meant_by_a_short_ending(connection: Connection, ending: Alert) -> Firing | None:
-    """A generic ending may leave out the host or the tags, and with an id the place too. It counts
-    if only one firing can be meant."""
-    if ending.name and ending.plain_fingerprint != ending.fingerprint:
+    """It counts if only one firing can be meant."""
+    if not ending.may_end_another:
         return None
     newest = sa.select(alerts.c.id).where(alerts.c.sender == ending.sender, IS_FIRING)
     newest = newest.order_by(alerts.c.id.desc()).limit(_SEARCHED_FOR_A_SHORT_ENDING)

@@ -17,7 +17,8 @@ from incidents.values.scope import Scope
 _GET = sa.select(incidents).where(incidents.c.id == sa.bindparam("which"))
 _DECLARED_WITHIN = (
     sa.select(incidents)
-    .where(incidents.c.merged_into == sa.bindparam("which"), incidents.c.declared_by.is_not(None))
+    .where(incidents.c.merged_into.in_(sa.bindparam("which", expanding=True)))
+    .where(incidents.c.declared_by.is_not(None))
     .order_by(incidents.c.id.desc())
 )
 _UPDATE = sa.update(incidents).where(incidents.c.id == sa.bindparam("which"))
@@ -205,9 +206,9 @@ async def open_by_severity(connection: Connection, limit: int) -> list[Incident]
     return await most_severe(connection, incidents.c.status == "open", limit=limit)
 
 
-async def declared_within(connection: Connection, incident_id: int) -> list[Incident]:
-    """The declared incidents that were merged into this one. No alert speaks for them there."""
-    rows = await connection.execute(_DECLARED_WITHIN, {"which": incident_id})
+async def declared_within(connection: Connection, *incident_ids: int) -> list[Incident]:
+    """The declared incidents that were merged into these. No alert speaks for them there."""
+    rows = await connection.execute(_DECLARED_WITHIN, {"which": incident_ids})
     return [Incident.model_validate(row) for row in rows.mappings()]
 
 

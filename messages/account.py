@@ -2,7 +2,7 @@
 
 All text is plain. Its times are the incident's own, and `incidents.chronicle` has the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -103,16 +103,29 @@ async def load(
     connection: Connection, incident: Incident, diagnosis: Diagnosis | None = None
 ) -> Account:
     """Unless it is given the diagnosis, it reads only the conclusion, without the findings."""
-    labels: list[Label] = []
-    if incident.ended_at:
-        labels = await label_store.history(connection, incident.id, datetime.now(UTC))
-    return Account(
-        incident,
-        diagnosis or await wave_store.gist(connection, incident),
-        verdict_among(labels, incident),
-        await storms.ranked(connection, incident.id) if incident.is_storm else (),
-        await incident_store.declared_within(connection, incident.id),
-    )
+    [told] = await load_each(connection, [incident], {incident.id: diagnosis} if diagnosis else {})
+    return told
+
+
+async def load_each(
+    connection: Connection,
+    incidents: Sequence[Incident],
+    diagnoses: Mapping[int, Diagnosis] | None = None,
+) -> list[Account]:
+    diagnoses, now = diagnoses or await wave_store.gists(connection, incidents), datetime.now(UTC)
+    reports = await incident_store.declared_within(connection, *(each.id for each in incidents))
+    return [
+        Account(
+            each,
+            diagnoses.get(each.id),
+            verdict_among(await label_store.history(connection, each.id, now), each)
+            if each.ended_at
+            else None,
+            await storms.ranked(connection, each.id) if each.is_storm else (),
+            [report for report in reports if report.merged_into == each.id],
+        )
+        for each in incidents
+    ]
 
 
 def verdict_among(labels: Sequence[Label], incident: Incident) -> Label | None:

@@ -38,7 +38,7 @@ def search_for(fields: Mapping[str, str], zone: str) -> Search:
 
 
 async def rows(connection: Connection, found: Sequence[Incident]) -> list[Account]:
-    return [await account.load(connection, each) for each in found]
+    return await account.load_each(connection, found)
 
 
 def _midnight(day: str | None, zone: str) -> datetime | None:

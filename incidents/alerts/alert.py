@@ -75,6 +75,12 @@ class Alert(Record):
         return self.pager is not None and (self.lists_labels or self.relay_key is not None)
 
     @property
+    def may_end_another(self) -> bool:
+        """A generic ending may leave out the host or the tags, and with an id the place too."""
+        is_plain = self.plain_fingerprint == self.fingerprint
+        return not self.firing and (is_plain or not self.name)
+
+    @property
     def is_hearsay(self) -> bool:
         """Somebody says so, and nothing has measured it."""
         return self.sender in (FEEDBACK, "agent")

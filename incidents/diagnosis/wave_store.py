@@ -1,6 +1,6 @@
 """Each wave's findings, evidence and assessment, as they stood."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -18,13 +18,6 @@ from incidents.storage.database import Connection, upsert
 from incidents.tables import evidence, waves
 
 _NO_CHANGE = Delta()
-# Built once, since every line of a list asks.
-_LAST_DIAGNOSIS = (
-    sa.select(waves.c.diagnosis)
-    .where(waves.c.incident_id == sa.bindparam("incident"))
-    .order_by(waves.c.number.desc())
-    .limit(1)
-)
 
 
 @dataclass(frozen=True)
@@ -104,11 +97,24 @@ def _is_current(incident: Incident) -> list[sa.ColumnElement[bool]]:
     return [waves.c.as_of >= since]
 
 
-async def gist(connection: Connection, incident: Incident) -> Diagnosis | None:
-    """The current conclusion, without its findings, which cost far more to read."""
-    query = _LAST_DIAGNOSIS.where(*since) if (since := _is_current(incident)) else _LAST_DIAGNOSIS
-    if (stored := await connection.scalar(query, {"incident": incident.id})) is None:
-        return None
+async def gists(connection: Connection, incidents: Sequence[Incident]) -> dict[int, Diagnosis]:
+    """The current conclusion of each that has one, without its findings, which cost far more."""
+    is_wanted = waves.c.incident_id.in_([each.id for each in incidents])
+    is_of_its_episode = (
+        (waves.c.incident_id != each.id) | since
+        for each in incidents
+        for since in _is_current(each)
+    )
+    last = sa.select(waves.c.incident_id, sa.func.max(waves.c.number).label("number"))
+    found = last.where(is_wanted, *is_of_its_episode).group_by(waves.c.incident_id).subquery()
+    is_it = (waves.c.incident_id == found.c.incident_id) & (waves.c.number == found.c.number)
+    rows = await connection.execute(
+        sa.select(waves.c.incident_id, waves.c.diagnosis).join_from(found, waves, is_it)
+    )
+    return {incident_id: _gist(stored) for incident_id, stored in rows}
+
+
+def _gist(stored: dict[str, Any]) -> Diagnosis:
     kept = ("as_of", "confidence", "impact", "suspects", "affected", "dependents")
     bare = Diagnosis(**{name: stored[name] for name in kept}, impact_on=stored.get("impact_on"))
     named = stored["hypothesis"] and Hypothesis.model_validate(stored["hypothesis"])

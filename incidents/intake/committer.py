@@ -3,15 +3,16 @@
 import asyncio
 import logging
 import time
-from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from incidents.alerts.alert import Alert, Redact, Severity, WorstFirst
 from incidents.alerts.settings import AlertSettings
-from incidents.intake import lifecycle, overflow
+from incidents.intake import lifecycle, overflow, strands
 from incidents.intake.batch import batched
+from incidents.intake.overflow import Seat, Strand
 from incidents.storage.database import TROUBLE, Connection, Database
 
 MAX_WAITING_ALERTS = 10_000
@@ -38,10 +39,9 @@ class _SomeNotStored(NotStored):
 
 @dataclass(frozen=True)
 class _Delivery:
-    alerts: Sequence[Alert]
+    alerts: Sequence[Alert | Seat]  # a seat is an alert that is ready to wait
     redact: Redact
     committed: asyncio.Future[None]
-    seats: Sequence[overflow.Seat] = ()  # for alerts that are ready to wait
     came_at: float = field(default_factory=time.monotonic)
 
 
@@ -60,35 +60,31 @@ class Intake:
         if is_full and not any(it.firing and it.severity == Severity.SEV1 for it in alerts):
             raise NotStored(f"over {MAX_WAITING_ALERTS:,} alerts are waiting to be stored")
         if len(alerts) <= _PLACED_AT_ONCE:
-            await self._submit(_sorted(alerts, _causes_first), redact)
+            await self._submit(strands.in_order(alerts, _causes_first), redact)
             return
-        ordered, refusal = await asyncio.to_thread(_sorted, alerts, WorstFirst()), None
+        ordered, refusal = await asyncio.to_thread(strands.in_order, alerts, WorstFirst()), None
         for start in range(0, len(ordered), _BATCH_ALERTS):
             part = ordered[start : start + _BATCH_ALERTS]
-            seats, others = await asyncio.to_thread(self._prepare, part, start, redact)
             try:
-                await self._submit(others, redact, seats)
+                await self._submit(await asyncio.to_thread(self._seat, part, redact, start), redact)
             except _SomeNotStored as error:
                 refusal = error
         if refusal:
             raise refusal
 
-    def _prepare(
-        self, part: Sequence[Alert], start: int, redact: Redact
-    ) -> tuple[list[overflow.Seat], list[Alert]]:
-        """Seats for those that can wait, and the others."""
-        seats, others = [], []
-        for position, alert in enumerate(part, start):
-            if kept := overflow.fit_to_wait(alert, redact, self._settings):
-                seats.append(overflow.seat_for(kept, gives_way=position >= _PLACED_AT_ONCE))
-            else:
-                others.append(alert)
-        return seats, others
+    def _seat(
+        self, alerts: Sequence[Alert | Seat], redact: Redact, start: int = 0
+    ) -> list[Alert | Seat]:
+        """A seat in place of each that can wait. `start` is the first one's place in its list."""
+        return [
+            overflow.seat_for(kept, gives_way=position >= _PLACED_AT_ONCE)
+            if isinstance(it, Alert) and (kept := overflow.fit_to_wait(it, redact, self._settings))
+            else it
+            for position, it in enumerate(alerts, start)
+        ]
 
-    async def _submit(
-        self, alerts: Sequence[Alert], redact: Redact, seats: Sequence[overflow.Seat] = ()
-    ) -> None:
-        delivery = _Delivery(alerts, redact, asyncio.get_running_loop().create_future(), seats)
+    async def _submit(self, alerts: Sequence[Alert | Seat], redact: Redact) -> None:
+        delivery = _Delivery(alerts, redact, asyncio.get_running_loop().create_future())
         if self._waiting_alerts:
             self._overlaps.append(delivery.came_at)
         self._waiting_alerts += len(alerts)
@@ -115,16 +111,18 @@ class Intake:
     async def catch_up(self) -> None:
         """Places the alerts that were stored in a hurry, by any worker. Those that come during its
         last batch are left to gather for the next call."""
-        async with self._database.read() as connection:
-            most = _CAUGHT_UP_AT_ONCE if await overflow.is_occupied(connection) else 0
-        while most:
-            async with self._database.write(urgent=True) as connection:
-                identities = await overflow.next_up(connection, most)
-                placed = await self._call_in(connection, identities)
-            if placed < len(set(identities)):
-                most = 2 * placed
-            else:
-                most = min(2 * most, _CAUGHT_UP_AT_ONCE) if len(identities) == most else 0
+        most, is_more = _CAUGHT_UP_AT_ONCE, True
+        while is_more:
+            async with self._database.read() as connection:
+                if (worst := await overflow.worst(connection)) is None:
+                    return
+            # A flood of warnings must not keep a serious incident's writes from the lock.
+            async with self._database.write(urgent=worst <= Severity.SEV2) as connection:
+                news, is_more = await overflow.next_up(connection, most)
+                placed = await self._place(connection, news)
+                await overflow.remove(connection, news[:placed])
+            is_more |= placed < len(news)
+            most = min(2 * (placed if placed < len(news) else most), _CAUGHT_UP_AT_ONCE)
 
     def _top_up(self, batch: list[_Delivery]) -> None:
         size = sum(len(each.alerts) for each in batch)
@@ -134,11 +132,7 @@ class Intake:
 
     async def _commit(self, batch: list[_Delivery], may_grow: bool = False) -> None:
         try:
-            # Senders give up within seconds, and some never try again.
-            async with self._database.write(urgent=True) as connection:
-                if may_grow:  # by those that came while we waited for the lock
-                    self._top_up(batch)
-                await self._store(connection, batch)
+            await self._write(batch, may_grow)
         except Exception as error:
             if may_grow and isinstance(error, TROUBLE):
                 self._top_up(batch)
@@ -147,7 +141,7 @@ class Intake:
                 for delivery in batch:
                     await self._commit([delivery])
                 return None
-            if not isinstance(error, TROUBLE) and len(batch[0].alerts) + bool(batch[0].seats) > 1:
+            if not isinstance(error, TROUBLE) and len(batch[0].alerts) > 1:
                 return await self._commit_one_by_one(batch[0])
             log.error("Could not store alerts: %s", error, exc_info=not isinstance(error, TROUBLE))
             for delivery in batch:
@@ -159,9 +153,7 @@ class Intake:
     async def _commit_one_by_one(self, whole: _Delivery) -> None:
         """So that the alert which is at fault doesn't cost its neighbours."""
         future = asyncio.get_running_loop().create_future
-        parts = [replace(whole, alerts=(), committed=future())]
-        for alert in whole.alerts:
-            parts.append(replace(whole, alerts=[alert], seats=(), committed=future()))
+        parts = [replace(whole, alerts=[alert], committed=future()) for alert in whole.alerts]
         for part in parts:
             await self._commit([part])
         if failed := sum(part.committed.exception() is not None for part in parts):
@@ -169,45 +161,57 @@ class Intake:
         else:
             whole.committed.set_result(None)
 
+    async def _write(self, batch: list[_Delivery], may_grow: bool) -> None:
+        """Senders give up within seconds, and some never try again."""
+        if may_grow:
+            self._top_up(batch)
+        if self._database.writes_side_by_side and self._is_behind(batch):
+            news = [it for each in batch for it in self._seat(each.alerts, each.redact)]
+            if len(seats := [it for it in news if not isinstance(it, Alert)]) == len(news):
+                async with self._database.write_aside(quiet=False) as connection:
+                    await overflow.store(connection, seats)
+                return
+        async with self._database.write(urgent=True) as connection:
+            if may_grow:  # by those that came while we waited for the lock
+                self._top_up(batch)
+            if self._is_behind(batch) or await overflow.is_occupied(connection):
+                await self._store_in_a_hurry(connection, batch)
+            else:
+                await self._store(connection, batch)
+
+    def _is_behind(self, batch: Sequence[_Delivery]) -> bool:
+        is_crowded = len(batch) + self._deliveries.qsize() >= _CROWD
+        is_crowded &= time.monotonic() - batch[0].came_at > _CROWDED_SECONDS
+        has_seats = any(not isinstance(it, Alert) for each in batch for it in each.alerts)
+        return is_crowded or has_seats or self._is_a_rush
+
     async def _store(self, connection: Connection, deliveries: Sequence[_Delivery]) -> None:
-        now, settings = datetime.now(UTC), self._settings
-        is_crowded = len(deliveries) + self._deliveries.qsize() >= _CROWD
-        is_crowded &= time.monotonic() - deliveries[0].came_at > _CROWDED_SECONDS
-        is_behind = is_crowded or self._is_a_rush or any(each.seats for each in deliveries)
-        if not (is_behind or await overflow.is_occupied(connection)):
-            coming = [alert for each in deliveries for alert in each.alerts]
-            async with batched(connection, settings, now, coming) as batch:
-                for delivery in deliveries:
-                    for alert in delivery.alerts:
-                        await lifecycle.take(batch, alert, delivery.redact)
-            return
-        seated: list[overflow.Seat] = []
+        news = [(it, each) for each in deliveries for it in each.alerts if isinstance(it, Alert)]
+        coming = [alert for alert, _ in news]
+        async with batched(connection, self._settings, datetime.now(UTC), coming) as batch:
+            for alert, delivery in news:
+                await lifecycle.take(batch, alert, delivery.redact)
+
+    async def _store_in_a_hurry(
+        self, connection: Connection, deliveries: Sequence[_Delivery]
+    ) -> None:
+        seats: list[Seat] = []
         for delivery in deliveries:
-            seated += delivery.seats
-            for alert in delivery.alerts:
-                if kept := overflow.fit_to_wait(alert, delivery.redact, settings):
-                    seated.append(overflow.seat_for(kept))
+            for it in self._seat(delivery.alerts, delivery.redact):
+                if not isinstance(it, Alert):
+                    seats.append(it)
                     continue
-                await overflow.store(connection, seated)
-                seated = []
-                # Earlier news of the same alert comes first.
-                await self._call_in(connection, [overflow.identity(alert)])
-                await lifecycle.receive(
-                    connection, alert, settings, datetime.now(UTC), delivery.redact
-                )
-        await overflow.store(connection, seated)
+                await overflow.store(connection, seats)
+                seats = []
+                while ahead := await overflow.ahead_of(connection, it):
+                    await overflow.remove(connection, ahead[: await self._place(connection, ahead)])
+                now = datetime.now(UTC)
+                await lifecycle.receive(connection, it, self._settings, now, delivery.redact)
+        await overflow.store(connection, seats)
 
-    async def _call_in(self, connection: Connection, identities: Sequence[str]) -> int:
-        """How many of them it has placed."""
-        news = await overflow.news_of(connection, identities)
-        placed = await self._place(connection, list(news.values())) if any(news.values()) else None
-        done = list(news)[:placed]
-        await overflow.remove(connection, done)
-        return len(done)
-
-    async def _place(self, connection: Connection, news: Sequence[Sequence[Alert]]) -> int:
-        """Stops early if they prove slow. Each item is all the news of one alert."""
-        coming, now = [alert for each in news for alert in each], datetime.now(UTC)
+    async def _place(self, connection: Connection, news: Sequence[Strand]) -> int:
+        """How many it has placed. It stops early if they prove slow."""
+        coming, now = [alert for each in news for alert in each.values()], datetime.now(UTC)
         placed = 0
         try:
             async with (
@@ -215,7 +219,7 @@ class Intake:
                 batched(connection, self._settings, now, coming) as batch,
             ):
                 while placed < len(news) and batch.detours < _MOST_DETOURS:
-                    for alert in news[placed]:
+                    for alert in news[placed].values():
                         await lifecycle.take(batch, alert)
                     placed += 1
             return placed
@@ -227,17 +231,10 @@ class Intake:
                 [alert] = coming
                 log.exception("Could not place the alert %s on %s", alert.name, alert.service)
                 return len(news)
-        for alert in coming:
-            await self._place(connection, [[alert]])
+        for strand in news:
+            for number, alert in strand.items():
+                await self._place(connection, [{number: alert}])
         return len(news)
-
-
-def _sorted(alerts: Sequence[Alert], key: Callable[[Alert], tuple[str | int, ...]]) -> list[Alert]:
-    """News of one alert keeps its order, or an old ending could clear a new firing."""
-    news: defaultdict[tuple[str, str], deque[Alert]] = defaultdict(deque)
-    for alert in alerts:
-        news[alert.sender, alert.fingerprint].append(alert)
-    return [news[it.sender, it.fingerprint].popleft() for it in sorted(alerts, key=key)]
 
 
 def _causes_first(alert: Alert) -> tuple[bool, str]:

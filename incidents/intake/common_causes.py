@@ -284,5 +284,5 @@ async def _case(connection: Connection, incident: Incident) -> _Case:
     )
     rows = (await connection.execute(query)).all()
     marks = [Footprint.model_validate_json(text) for text, _ in rows]
-    found = await wave_store.gist(connection, incident) if incident.schedule.waves else None
-    return _Case(incident, marks, [start for _, start in rows], found)
+    found = await wave_store.gists(connection, [incident]) if incident.schedule.waves else {}
+    return _Case(incident, marks, [start for _, start in rows], found.get(incident.id))

@@ -3,13 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Collection, Iterator
-from contextlib import (
-    AbstractAsyncContextManager,
-    asynccontextmanager,
-    contextmanager,
-    nullcontext,
-    suppress,
-)
+from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -104,9 +98,21 @@ class Database:
         if not quiet:
             self._wake(written)
 
-    def write_aside(self) -> AbstractAsyncContextManager[Connection]:
-        """For rows that no other writer reads, which must not wait for one that has frozen."""
-        return self.write(urgent=True, quiet=True) if self.file else self._engine.begin()
+    @property
+    def writes_side_by_side(self) -> bool:
+        """Whether `write_aside` goes past the lock."""
+        return self.file is None
+
+    @asynccontextmanager
+    async def write_aside(self, *, quiet: bool = True) -> AsyncIterator[Connection]:
+        """For rows that no other writer counts on, which must not wait for a slow or frozen one.
+        It wakes no loop of another process."""
+        begun = self.write(urgent=True, quiet=True) if self.file else self._engine.begin()
+        async with begun as connection:
+            written = connection.info[_WRITTEN] = set()
+            yield connection
+        if not quiet:
+            self._wake(written)
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[Connection]:

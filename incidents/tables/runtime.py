@@ -38,6 +38,8 @@ waiting_alerts = Table(
     required("identity", Text),
     required("severity", Text),
     required("record", Text),
+    Column("plain_identity", Text),
     Index("ix_waiting_alerts_identity", "identity"),
+    Index("ix_waiting_alerts_plain_identity", "plain_identity"),
     Index("ix_waiting_alerts_severity", "severity", "id"),
 )

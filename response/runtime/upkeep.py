@@ -10,6 +10,7 @@ from incidents.alerts.settings import AlertSettings
 from incidents.comms import threads
 from incidents.diagnosis import wave_store
 from incidents.intake import closing
+from incidents.storage import slack_deliveries
 from incidents.storage.database import Database
 from incidents.upkeep import retention
 from incidents.upkeep.settings import RetentionSettings
@@ -36,6 +37,7 @@ async def forget_what_is_old(database: Database, settings: RetentionSettings, ca
         await wave_store.forget_points(connection, now - settings.raw_evidence)
         await feedback.forget(connection, now - settings.raw_evidence)
         await threads.forget(connection, now - settings.raw_evidence)
+        await slack_deliveries.forget_the_old(connection, now)
         await retention.forget_changes(connection, now - settings.cases)
     await asyncio.to_thread(retention.forget_cases, cases, now - settings.cases)
 

@@ -64,7 +64,7 @@ async def line_of(
 
 async def lines_of(connection: Connection, incidents: Sequence[Incident]) -> list[Card]:
     pause = await pauses.strongest(connection)
-    return [_line(await account.load(connection, each), pause) for each in incidents]
+    return [_line(each, pause) for each in await account.load_each(connection, incidents)]
 
 
 def _line(told: account.Account, pause: pauses.Pause | None) -> Card:

@@ -39,10 +39,10 @@ async def announced(database):
 
 async def next_up(database):
     async with database.write() as connection:
-        first = await overflow.next_up(connection, 1)
-        [[found]] = (await overflow.news_of(connection, first)).values()
-        await overflow.remove(connection, first)
-        return found
+        [strand], _ = await overflow.next_up(connection, 1)
+        await overflow.remove(connection, [strand])
+    [found] = strand.values()
+    return found
 
 
 @pytest.mark.slow

@@ -1,11 +1,13 @@
 import asyncio
+import os
+import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from incidents import firings
 from incidents.alerts.settings import AlertSettings
-from incidents.intake import closing, committer, lifecycle
+from incidents.intake import closing, committer, lifecycle, overflow
 from incidents.intake.committer import Intake, NotStored
 from incidents.services.service_map import ServiceCall
 from incidents.storage.database import open_database
@@ -282,3 +284,64 @@ async def test_an_ending_with_only_an_id_keeps_its_turn_among_waiting_alerts(
 
     async with database.read() as connection:
         assert bool(await firings.find(connection, firings.IS_FIRING)) == is_firing
+
+
+def any_generic_news(dice):
+    body = {"title": dice.choice(["Down", "Down", "Slow"]), "service": "db"}
+    body |= dice.choice([{}, {}, {"host": "a"}, {"host": "b"}, {"dedup_key": "k"}])
+    if dice.random() < 0.4:
+        return body | {"status": "resolved"}
+    body |= {"severity": dice.choice(["sev1", "critical", "info"])}
+    # The route's label can't be redacted, so this one can't wait.
+    return body | ({"labels": {"to": "x"}, "id": "7"} if dice.random() < 0.1 else {})
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("way", ["each waits", "one list", "one long list"])
+@pytest.mark.parametrize("seed", range(int(os.environ.get("MIDWATCH_TEST_NIGHTS", 4))))
+async def test_generic_news_ends_the_same_however_it_is_hurried(database, monkeypatch, way, seed):
+    dice, now = random.Random(seed), datetime.now(UTC)
+    settings = AlertSettings(routes=[{"match": {"to": "y"}, "to": "thread"}])
+    news = read([any_generic_news(dice) for _ in range(12)], "generic", now=now)
+
+    async def firings_of(connection):
+        found = await firings.find(connection)
+        return sorted((it.identity, it.record.severity, it.is_firing) for it in found)
+
+    async with database.write() as connection, connection.begin_nested() as attempt:
+        for each in news:
+            await lifecycle.receive(connection, each, settings, now)
+        expected = await firings_of(connection)
+        await attempt.rollback()
+
+    monkeypatch.setattr(Intake, "_is_a_rush", way == "each waits")
+    monkeypatch.setattr(committer, "_SECONDS_FOR_COMPANY", 0)
+    monkeypatch.setattr(committer, "_PLACED_AT_ONCE", 4 if way == "one long list" else 200)
+    door = Intake(database, settings)
+    async with loops.running(door.run()):
+        for delivery in [[each] for each in news] if way == "each waits" else [news]:
+            await door.accept(delivery, lambda text: "[secret]" if text == "x" else text)
+    await door.catch_up()
+    async with database.read() as connection:
+        assert await firings_of(connection) == expected
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+async def test_in_a_rush_a_delivery_waits_for_no_writer_and_no_placing_loses_it(
+    database, monkeypatch
+):
+    monkeypatch.setattr(Intake, "_is_a_rush", True)
+    door, remove = Intake(database, AlertSettings()), overflow.remove
+
+    async def after_more_news(connection, placed):
+        monkeypatch.setattr(overflow, "remove", remove)
+        await door.accept(read(group(CHECKOUT_RESOLVED)))  # while the lock is held
+        await remove(connection, placed)
+
+    monkeypatch.setattr(overflow, "remove", after_more_news)
+    async with loops.running(door.run()):
+        await door.accept(read(group(CHECKOUT)))
+        await door.catch_up()
+    await door.catch_up()
+    [incident] = await Night(database).incidents()
+    assert incident.cleared_at
