@@ -173,7 +173,9 @@ async def _slack_context(
     enter = stack.enter_async_context
     worker = await enter(CpuPool())
     slack = await enter(open_slack(side.bot_token, side.api_url))
-    sources = await enter(wiring.sources_of(settings, database, slack, side.web_url, workers.size))
+    sources = await enter(
+        wiring.sources_of(settings, database, slack, side.web_url, workers.shares)
+    )
     sources += recorded
     await service_map.state_settings(database, settings.services, sources)
     model = await enter(wiring.model_of(settings, environment, database))

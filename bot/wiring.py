@@ -2,7 +2,7 @@
 
 import fcntl
 import sys
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import (
     AbstractAsyncContextManager,
     AsyncExitStack,
@@ -26,6 +26,7 @@ from integrations.internal.stored import stored_source
 from integrations.model import Model, open_model
 from integrations.protocol.source import Source
 from integrations.safeguards import safeguarded
+from integrations.shares import Shares
 from integrations.slack.client import Slack, open_slack
 from investigations.offload import in_thread
 from response.context import ResponseContext
@@ -92,7 +93,7 @@ async def sources_of(
     database: Database,
     slack: Slack | None = None,
     slack_url: str = "https://slack.com",
-    workers: Callable[[], int] = lambda: 1,
+    shares: Shares | None = None,
 ) -> AsyncIterator[list[Source]]:
     """The configured sources, each behind its safeguards, then what Midwatch has stored itself."""
 
@@ -104,7 +105,7 @@ async def sources_of(
     async with open_sources(settings.sources, slack, known_services, technologies) as sources:
         guarded = [
             replace(
-                safeguarded(source, own.limits, settings.redact, workers),
+                safeguarded(source, own.limits, settings.redact, shares),
                 send_to_model=own.send_to_model,
             )
             for source, own in zip(sources, settings.sources.values(), strict=True)

@@ -52,6 +52,7 @@ _SOURCE_GAUGES = {
     "waiting": "Reads that are waiting for the budget.",
     "allowed": "How many requests the budget now allows at once.",
     "budget_left": "The share of the budget for bursts that is left, from 0 to 1.",
+    "share": "This worker's part of the budget, from 0 to 1.",
 }
 
 

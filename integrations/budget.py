@@ -7,26 +7,27 @@ few requests at once without end. What is not spent is saved up, and pays for a 
 import asyncio
 import math
 from collections import deque
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
+from integrations.shares import Share
 from integrations.urgency import Urgency
 
 STEADY_SHARE = 1 / 4  # of the concurrency
 BURST_SECONDS = 0.5  # of work that can be saved up, for each request of the concurrency
 LONGEST_ROUND_TRIP = 0.25  # up to this much of a request is taken to be the network's time
 SLOW_SECONDS, SLOW_TIMES_USUAL = 5.0, 4  # a request that passes both is a sign of strain
+STUCK_SECONDS = 2.0  # with SLOW_TIMES_USUAL: from then on, an awaited read may pass it
 LEAST_PACE = 1 / 8
 RECOVERY_SECONDS = 10.0  # in which the pace doubles again
 LONGEST_REST = 1.0
 
 
 class Budget:
-    def __init__(self, concurrency: int, per_second: int, workers: Callable[[], int]) -> None:
-        """Each of so many `workers` keeps to an equal share."""
-        self._concurrency, self._per_second, self._workers = concurrency, per_second, workers
+    def __init__(self, concurrency: int, per_second: int, share: Share) -> None:
+        self._concurrency, self._per_second, self.share = concurrency, per_second, share
         self._settled_at = -math.inf
         self._saved = 0.0
-        self._running = 0
+        self._running: list[float] = []  # when each began
         self._starts: deque[float] = deque(maxlen=per_second)
         self._round_trip = LONGEST_ROUND_TRIP
         self._usual_seconds = math.inf
@@ -36,7 +37,7 @@ class Budget:
 
     @property
     def ceiling(self) -> int:
-        return max(self._concurrency // self._workers(), 1)
+        return max(int(round(self._concurrency * self.share.size, 3)), 1)
 
     @property
     def left(self) -> float:
@@ -52,23 +53,31 @@ class Budget:
 
     def delay(self, urgency: Urgency, running: Collection[Urgency]) -> float:
         """The seconds until a request may start: infinite if another must end first."""
-        has_room = self._running < max(int(self.allowed(urgency.is_awaited)), 1)
-        # Slow reads that matter less must not shut it out.
-        outranks = self._running < self.ceiling and all(urgency < each for each in running)
-        if not (has_room or outranks):
+        has_room = len(self._running) < max(int(self.allowed(urgency.is_awaited)), 1)
+        if len(self._running) >= self.ceiling:
             return math.inf
-        most = max(int(self._per_second * self._pace / self._workers()), 1)
+        # Slow reads that matter less must not shut it out, nor a few that hang.
+        if has_room or all(urgency < each for each in running):
+            room_at = 0.0
+        elif urgency.is_awaited:
+            stuck_after = max(STUCK_SECONDS, SLOW_TIMES_USUAL * self._usual_seconds) / self._pace
+            room_at = self._running[-1] + stuck_after
+        else:
+            return math.inf
+        most = max(int(self._per_second * self._pace * self.share.size), 1)
         second_ends = self._starts[-most] + 1 if len(self._starts) >= most else 0
-        return max(second_ends, self._rests_until) - self._settled_at
+        rests_until = self._rests_until if self.allowed() < 1 else 0  # its share may have grown
+        return max(room_at, second_ends, rests_until) - self._settled_at
 
-    def start(self) -> None:
-        self._starts.append(self._settle())
-        self._running += 1
+    def start(self) -> float:
+        self._starts.append(now := self._settle())
+        self._running.append(now)
         self.requests += 1
+        return now
 
-    def end(self, seconds: float, *, is_answered: bool) -> None:
+    def end(self, started_at: float, seconds: float, *, is_answered: bool) -> None:
         now = self._settle()
-        self._running -= 1
+        self._running.remove(started_at)
         if seconds > max(SLOW_SECONDS, SLOW_TIMES_USUAL * self._usual_seconds):
             self.back_off()
         if is_answered:
@@ -92,17 +101,18 @@ class Budget:
 
     @property
     def _steady(self) -> float:
-        return max(self._concurrency * STEADY_SHARE, 1) * self._pace / self._workers()
+        return max(self._concurrency * STEADY_SHARE, 1) * self._pace * self.share.size
 
     @property
     def _most_saved(self) -> float:
-        return self._concurrency * BURST_SECONDS / self._workers()
+        """Savings are never lent, or each worker in turn could spend the same burst."""
+        return self._concurrency * BURST_SECONDS * self.share.equal
 
     def _settle(self) -> float:
         """Requests are paid for as they run, so that one which hangs counts before it ends."""
         now = asyncio.get_running_loop().time()
         passed, self._settled_at = now - self._settled_at, now
         self._pace = min(self._pace * 2 ** min(passed / RECOVERY_SECONDS, 10), 1.0)
-        saved = self._saved + (self._steady - self._running) * passed
+        saved = self._saved + (self._steady - len(self._running)) * passed
         self._saved = min(max(saved, 0.0), self._most_saved if self._pace == 1 else 0.0)
         return now

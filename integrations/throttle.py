@@ -13,13 +13,15 @@ from integrations.urgency import Demand, Urgency
 
 LESS_URGENT_GET_ONE_TURN_IN = 8
 
+_Grant = asyncio.Future[tuple[Urgency, float]]  # as what, and when
+
 
 class Throttle:
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
         self.delay: Callable[[Urgency, Counter[Urgency]], float] = budget.delay
         self.running: Counter[Urgency] = Counter()
-        self.waiting: dict[asyncio.Future[Urgency], Demand] = {}  # the longest waiting first
+        self.waiting: dict[_Grant, Demand] = {}  # the longest waiting first
         self.wait_seconds = 0.0
         self._passed_over = 0
         self._timer: asyncio.TimerHandle | None = None
@@ -27,7 +29,7 @@ class Throttle:
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
         loop = asyncio.get_running_loop()
-        granted: asyncio.Future[Urgency] = loop.create_future()
+        granted: _Grant = loop.create_future()
         self.waiting[granted] = urgency.current()
         came, began, is_answered = loop.time(), math.inf, False
         try:
@@ -40,13 +42,15 @@ class Throttle:
             began = min(began, now := loop.time())
             self.wait_seconds += began - came
             if self.waiting.pop(granted, None) is None:
-                self.running -= Counter([granted.result()])
-                self.budget.end(now - began, is_answered=is_answered)
+                level, started_at = granted.result()
+                self.running -= Counter([level])
+                self.budget.end(started_at, now - began, is_answered=is_answered)
             self.admit()
 
     def admit(self) -> None:
         if self._timer:
             self._timer.cancel()
+        self.budget.share.review()
         while queue := [each for each in self.waiting if not each.cancelled()]:
             chosen = min(queue, key=lambda each: self.waiting[each].rank)
             highest = self.waiting[chosen].urgency
@@ -58,9 +62,9 @@ class Throttle:
             self._passed_over = self._passed_over + 1 if passed else 0
             if passed and self._passed_over >= LESS_URGENT_GET_ONE_TURN_IN:
                 chosen, self._passed_over = passed, 0
-            chosen.set_result(self.waiting.pop(chosen).urgency)
-            self.running[chosen.result()] += 1
-            self.budget.start()
+            level = self.waiting.pop(chosen).urgency
+            self.running[level] += 1
+            chosen.set_result((level, self.budget.start()))
 
 
 Turn = Callable[[], AbstractAsyncContextManager[None]]

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Collection, Iterator
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
@@ -27,7 +27,7 @@ _TAKE_THE_LOCK = (
     "SELECT set_config('idle_in_transaction_session_timeout', '15s', true), "
     f"pg_advisory_xact_lock({_WRITE_LOCK})"
 )
-_COMMITS = "midwatch_commits"
+_COMMITS, _TALK = "midwatch_commits", "midwatch_talk"
 _WRITTEN = "tables written"
 _FLUSHES = 10  # one gives up at once while another process is flushing
 # A commit wakes a dozen loops at once, and each connection past the pool is opened for one use.
@@ -123,18 +123,23 @@ class Database:
             )
             yield connection
 
-    async def hear_of_commits(self) -> None:
-        """By other processes, for as long as the connection lasts. SQLite can't tell of them."""
-        if self.file:
-            return
+    async def tell_the_others(self, text: str) -> None:
+        """Only on PostgreSQL. It is not stored, so a process that isn't listening misses it."""
+        async with self._engine.begin() as connection:
+            await connection.execute(sa.select(sa.func.pg_notify(_TALK, text)))
+
+    async def hear_the_others(self, hear: Callable[[str], None]) -> None:
+        """Their commits and what they tell, for as long as the connection to PostgreSQL lasts."""
         async with self._engine.connect() as connection:
-            await connection.exec_driver_sql(f"LISTEN {_COMMITS}")
+            await connection.exec_driver_sql(f"LISTEN {_COMMITS}; LISTEN {_TALK}")
             await connection.commit()
             driver: Any = (await connection.get_raw_connection()).driver_connection
             try:
                 with suppress(driver.OperationalError):
                     async for notice in driver.notifies():
-                        if notice.payload != self._name:  # ours woke those whom they concern
+                        if notice.channel == _TALK:
+                            hear(notice.payload)
+                        elif notice.payload != self._name:  # ours woke those whom they concern
                             self._wake()
             finally:
                 await connection.invalidate()

@@ -31,7 +31,7 @@ from integrations.prometheus.plan import (
 from integrations.prometheus.request_conventions import conventions_of
 from integrations.prometheus.shapes import Shape, shapes_of
 from integrations.safeguards.reply_cache import Recent
-from integrations.urgency import Urgency
+from integrations.urgency import SharedRead, Urgency
 
 MAX_METRICS = 300
 FRESH_SECONDS = 20.0
@@ -112,7 +112,7 @@ class Discovery:
         self._api = api
         self._technologies = technologies
         self._kept: dict[float, tuple[Discovered, float]] = {}  # with when it was found
-        self._running: dict[float, asyncio.Task[Discovered]] = {}
+        self._running: dict[float, SharedRead[Discovered]] = {}
 
     async def current(self, at: float) -> Discovered:
         """Refreshes stale findings, and serves them meanwhile if that is slow."""
@@ -121,15 +121,16 @@ class Discovery:
             return kept
         refresh = self._refresh(at)
         if kept is None:
-            return await asyncio.shield(refresh)
-        await asyncio.wait([refresh], timeout=0 if kept.plan.is_large else _PATIENCE_SECONDS)
-        return refresh.result() if refresh.done() and not refresh.exception() else kept
+            return await refresh.result(or_abandon=False)
+        task = refresh.task
+        await asyncio.wait([task], timeout=0 if kept.plan.is_large else _PATIENCE_SECONDS)
+        return task.result() if task.done() and not task.exception() else kept
 
     async def renewed(self, at: float) -> Discovered:
         """For those who are in no hurry."""
         kept = self._latest(at)
         if kept and kept.plan.is_large and at - kept.at > _RENEWED_SECONDS:
-            return await asyncio.shield(self._refresh(at))
+            return await self._refresh(at).result(or_abandon=False)
         return await self.current(at)
 
     async def knowing(self, signal: str | None, at: float) -> Discovered:
@@ -143,10 +144,10 @@ class Discovery:
                 return later
         refresh = self._refresh(at)
         knows = kept and (signal is None or kept.plan.measure(signal))
-        return kept if kept and knows else await asyncio.shield(refresh)
+        return kept if kept and knows else await refresh.result(or_abandon=False)
 
     async def close(self) -> None:
-        running = list(self._running.values())
+        running = [each.task for each in self._running.values()]
         for task in running:
             task.cancel()
         await asyncio.gather(*running, return_exceptions=True)
@@ -163,16 +164,16 @@ class Discovery:
         age = time.monotonic() - self._kept[kept.at][1]
         return at - kept.at <= FRESH_SECONDS and age <= 15 * FRESH_SECONDS
 
-    def _refresh(self, at: float) -> asyncio.Task[Discovered]:
-        for moment, task in self._running.items():
+    def _refresh(self, at: float) -> SharedRead[Discovered]:
+        for moment, refresh in self._running.items():
             if 0 <= at - moment <= FRESH_SECONDS:
-                return task
+                return refresh
         kept = self._latest(at)
         with urgency.of(Urgency.BACKGROUND) if kept and kept.plan.is_large else nullcontext():
-            task = self._running[at] = asyncio.create_task(self._discover(at))
+            refresh = self._running[at] = SharedRead(lambda: self._discover(at))
         # Nobody may be waiting when it fails; the next question tries again.
-        task.add_done_callback(lambda done: done.cancelled() or done.exception())
-        return task
+        refresh.task.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return refresh
 
     async def _discover(self, at: float) -> Discovered:
         kept = self._latest(at)

@@ -37,6 +37,7 @@ class Usage:
     waiting: int
     allowed: float
     budget_left: float
+    share: float
 
 
 Reader = Callable[[Any], Awaitable[Answer[Any]]]

@@ -1,7 +1,7 @@
 """What stands around every live source, once, shared by all incidents."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,6 +10,7 @@ from integrations.safeguards.breaker import Breaker
 from integrations.safeguards.limits import Limiter, SourceLimits
 from integrations.safeguards.scrubbing import scrubbed
 from integrations.safeguards.sharing import Sharing
+from integrations.shares import Shares
 
 __all__ = ["SourceLimits", "safeguarded"]
 
@@ -18,10 +19,10 @@ def safeguarded(
     source: Source,
     limits: SourceLimits,
     redact: Sequence[re.Pattern[str]] = (),
-    workers: Callable[[], int] = lambda: 1,
+    shares: Shares | None = None,
 ) -> Source:
     # From the source outwards. The breaker is inside the queue, so that it stops what waits there.
-    limiter = Limiter(limits, workers)
+    limiter = Limiter(source.name, limits, shares or Shares())
     for wrapper in (
         limiter.bound,
         partial(scrubbed, redact),

@@ -3,7 +3,7 @@
 import asyncio
 import math
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from dataclasses import replace
 from datetime import timedelta
@@ -18,6 +18,7 @@ from integrations.budget import Budget
 from integrations.http import StatusError
 from integrations.protocol.questions import Question
 from integrations.protocol.source import Answer, Reader, SourceError, Usage
+from integrations.shares import Shares
 from integrations.throttle import REQUEST_TURN, Throttle
 from integrations.urgency import Urgency
 
@@ -56,10 +57,11 @@ class _Deadline:
 class Limiter:
     """The budget is spent on questions, until the source's client first tells of a request."""
 
-    def __init__(self, limits: SourceLimits, workers: Callable[[], int]) -> None:
+    def __init__(self, source: str, limits: SourceLimits, shares: Shares) -> None:
         self._limits = limits
+        share = shares.of(source, limits.concurrency, self)
         self._questions, self._requests = (
-            Throttle(Budget(limits.concurrency, limits.per_second, workers)) for _ in range(2)
+            Throttle(Budget(limits.concurrency, limits.per_second, share)) for _ in range(2)
         )
         self._metered = self._questions
 
@@ -88,6 +90,17 @@ class Limiter:
             return answer
         return replace(answer, records=answer.records[: self._limits.max_records], partial=True)
 
+    def urgencies(self) -> list[Urgency]:
+        waiting = (*self._questions.waiting.values(), *self._requests.waiting.values())
+        return [*self._metered.running, *(each.urgency for each in waiting)]
+
+    def running(self) -> int:
+        return self._metered.running.total()
+
+    def admit(self) -> None:
+        self._requests.admit()
+        self._questions.admit()
+
     def usage(self) -> Usage:
         budget, throttles = self._metered.budget, (self._questions, self._requests)
         return Usage(
@@ -96,10 +109,11 @@ class Limiter:
             work_seconds=budget.work_seconds,
             wait_seconds=sum(each.wait_seconds for each in throttles),
             back_offs=budget.back_offs,
-            running=self._metered.running.total(),
+            running=self.running(),
             waiting=sum(len(each.waiting) for each in throttles),
             allowed=budget.allowed(),
             budget_left=budget.left,
+            share=budget.share.size,
         )
 
     @asynccontextmanager

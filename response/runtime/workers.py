@@ -8,12 +8,14 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
 
 from incidents.storage.database import TROUBLE, Database
 from incidents.tables.runtime import workers
+from integrations.shares import Shares
 from response.runtime import loops as runtime_loops
 
 ALONE = "local"  # DBOS's own name for a worker, which it takes up again at each start
@@ -39,6 +41,7 @@ class Workers:
         self._database = database
         self.name = ALONE if database.file else f"{socket.gethostname()}-{secrets.token_hex(4)}"
         self._names = [self.name]
+        self.shares = Shares(self.name, lambda: [it for it in self._names if it != self.name])
         self._beat_at = -float("inf")
         self._beating_since = -float("inf")
 
@@ -61,9 +64,12 @@ class Workers:
     @asynccontextmanager
     async def joined(self) -> AsyncIterator[None]:
         await self._beat(is_the_first=True)
-        hearing = runtime_loops.every(_BEAT_SECONDS, self._database.hear_of_commits)
+        hearing = partial(self._database.hear_the_others, self.shares.hear)
+        telling = partial(self.shares.keep_telling, self._database.tell_the_others)
+        jobs = () if self.name == ALONE else (hearing, telling)
+        talk = (runtime_loops.every(_BEAT_SECONDS, each) for each in jobs)
         try:
-            async with runtime_loops.running(self._keep_beating(), hearing):
+            async with runtime_loops.running(self._keep_beating(), *talk):
                 yield
         finally:
             with suppress(*TROUBLE, TimeoutError):

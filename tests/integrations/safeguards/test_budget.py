@@ -1,7 +1,9 @@
 """A source's budget, on a clock that jumps, so that nothing here depends on the machine's speed."""
 
 import asyncio
+import random
 import selectors
+from contextlib import asynccontextmanager
 from functools import wraps
 
 import pytest
@@ -9,13 +11,16 @@ import pytest
 from incidents.diagnosis.diagnosis import Gap
 from integrations import urgency
 from integrations.http import StatusError
+from integrations.prometheus import discovery
 from integrations.protocol.questions import ReadExpression
 from integrations.protocol.source import Answer, Source, SourceError
 from integrations.safeguards import SourceLimits, safeguarded
 from integrations.safeguards.reply_cache import Recent
+from integrations.shares import Shares
 from integrations.throttle import request_turn
 from integrations.urgency import Urgency
 from investigations.engine.collect.asking import Asker
+from response.runtime import loops
 from tests.integrations.safeguards.test_safeguards import question
 
 
@@ -55,9 +60,9 @@ class Server:
         self.seconds, self.status, self.running, self.taken = seconds, 200, 0, []
         self._tells, self._requests = tells_of_requests, requests
 
-    def source(self, workers=1, **limits):
+    def source(self, shares=None, **limits):
         source = Source("test", {ReadExpression: self._read})
-        return safeguarded(source, SourceLimits(**limits), workers=lambda: workers)
+        return safeguarded(source, SourceLimits(**limits), shares=shares)
 
     async def _read(self, asked):
         for _ in range(self._requests):
@@ -122,14 +127,68 @@ async def test_a_distant_source_is_not_taken_for_a_busy_one_until_it_slows():
     assert server.most_at_once(since=now() - 30) <= 3
 
 
+@asynccontextmanager
+async def workers_of(server, count, is_heard=lambda: True, lag=0.005):
+    """Each worker's view of the one source."""
+    names = {f"w{number}" for number in range(count)}
+    everyone = [Shares(name, lambda name=name: names - {name}) for name in sorted(names)]
+
+    async def tell(text):
+        await asyncio.sleep(lag)
+        for shares in everyone if is_heard() else ():
+            shares.hear(text)
+
+    sources = [server.source(shares) for shares in everyone]
+    async with loops.running(*(shares.keep_telling(tell) for shares in everyone)):
+        await asyncio.gather(*(ask(source, "quick") for source in sources))
+        await asyncio.sleep(3)
+        yield sources
+
+
+@pytest.mark.parametrize("lost", [0, 0.3, 1])
+@pytest.mark.parametrize("count", [2, 3, 4])
 @in_no_time
-async def test_workers_together_keep_to_one_budget():
+async def test_workers_together_keep_to_one_budget(count, lost):
+    server, dice = Server(), random.Random(count)
+    async with workers_of(server, count, lambda: dice.random() >= lost, lag=0.05) as sources:
+        began, floods = now(), []
+        for number in range(20):
+            floods.append(flood(dice.choice(sources), 20, number, dice.choice(list(Urgency))))
+            await asyncio.sleep(dice.choice([0, 0, 0.3, 2]))
+        await asyncio.gather(*floods)
+        assert server.most_at_once() <= 8
+        assert 400 * server.seconds < 4 + 2.2 * (now() - began)
+
+
+@in_no_time
+async def test_the_worker_with_the_most_severe_incident_gets_all_but_one_request_of_each_other():
     server = Server()
-    sources = [server.source(workers=4) for _ in range(4)]
-    await asyncio.gather(*(ask(source, "quick") for source in sources))
-    await asyncio.gather(*(flood(source, 100) for source in sources))
-    assert server.most_at_once() <= 8
-    assert 400 * server.seconds / now() < 2.4
+    async with workers_of(server, 2) as (one, other):
+        lesser = flood(one, 300, "sev3", Urgency.SEV3_AWAITED)
+        await asyncio.sleep(5)
+        assert (one.usage().share, other.usage().share) == (7 / 8, 1 / 8)
+        began, sev1 = now(), flood(other, 100, "sev1", Urgency.SEV1_AWAITED)
+        await asyncio.sleep(1)
+        assert (one.usage().share, other.usage().share) == (1 / 8, 7 / 8)
+        await sev1
+        meanwhile = [name[:4] for name, at, _ in server.taken if at > began]
+        assert 5 < meanwhile.count("sev3") < 20
+        await lesser
+        await asyncio.sleep(1)
+        assert (one.usage().share, other.usage().share) == (1 / 2, 1 / 2)
+
+
+@in_no_time
+async def test_a_worker_that_falls_silent_keeps_no_more_than_an_equal_share():
+    server, is_heard = Server(), True
+    async with workers_of(server, 2, lambda: is_heard) as (one, other):
+        floods = [flood(one, 300, "sev1", Urgency.SEV1_AWAITED), flood(other, 100)]
+        await asyncio.sleep(7)
+        assert other.usage().share == 1 / 8
+        is_heard = False
+        await asyncio.sleep(6)
+        assert (one.usage().share, other.usage().share) == (1 / 2, 1 / 2)
+        await asyncio.gather(*floods)
 
 
 @in_no_time
@@ -185,6 +244,19 @@ async def test_reads_that_hang_do_not_shut_out_a_more_urgent_one():
         await hanging
 
 
+@in_no_time
+async def test_a_few_reads_that_hang_do_not_shut_out_their_equals():
+    server = Server()
+    await ask(source := server.source(), "read")
+    hanging = flood(source, 4, "hang ")
+    await asyncio.sleep(4)
+    await flood(source, 10)
+    assert now() == pytest.approx(5.1)
+    assert server.most_at_once() == 5
+    with pytest.raises(SourceError, match="deadline"):
+        await hanging
+
+
 @pytest.mark.parametrize("name", ["the map", "also the map"])
 @in_no_time
 async def test_a_shared_read_is_as_urgent_as_its_most_urgent_asker(name):
@@ -224,3 +296,19 @@ async def test_a_wave_names_what_the_budget_held_back(name, optional, reason):
     await asker.stop()
     others.cancel()
     await asyncio.gather(others, return_exceptions=True)
+
+
+@in_no_time
+async def test_a_discovery_that_began_in_the_background_is_as_urgent_as_who_waits_for_it(
+    monkeypatch,
+):
+    async def discover(*_):
+        await asyncio.sleep(1)
+        return urgency.current().urgency
+
+    monkeypatch.setattr(discovery, "discover", discover)
+    finder, waiting = discovery.Discovery(None, {}), []
+    for level in (Urgency.BACKGROUND, Urgency.SEV1_AWAITED):
+        with urgency.of(level):
+            waiting.append(asyncio.create_task(finder.current(0)))
+    assert await asyncio.gather(*waiting) == [Urgency.SEV1_AWAITED] * 2
