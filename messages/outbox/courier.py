@@ -51,6 +51,25 @@ _TRIES_WITH_IMAGE, _TRIES_OF_AN_IMAGE_ALONE = 8, 20  # about 15 s, and 2 minutes
 _PAGERDUTY_AT_ONCE = 3
 _ROUTINE_EDITS_A_MINUTE = 42  # Slack allows 50, and the rest are kept for a SEV1
 
+# Built once, since they run after every commit to the outbox.
+_PENDING = outbox.alias()
+_HEADS = sa.select(sa.func.min(_PENDING.c.id)).filter_by(state="pending")
+_IS_NEXT_IN_ITS_LANE = sa.and_(
+    outbox.c.id.in_(_HEADS.group_by(_PENDING.c.lane)),
+    outbox.c.id.not_in(sa.bindparam("sending", expanding=True)),
+    outbox.c.lane.startswith(PAGERDUTY_LANES).in_(sa.bindparam("kinds", expanding=True)),
+)
+_NEXT_DUE = sa.select(sa.func.min(outbox.c.not_before)).where(_IS_NEXT_IN_ITS_LANE)
+_SEVERITY = sa.func.coalesce(incidents.c.severity, Severity.SEV4.value).label("severity")
+_DUE = (
+    sa.select(outbox, _SEVERITY)
+    .outerjoin(incidents)
+    .where(_IS_NEXT_IN_ITS_LANE, outbox.c.not_before <= sa.bindparam("now"))
+    .order_by(_SEVERITY, outbox.c.id)
+    .limit(sa.bindparam("most"))
+)
+_UPDATE = sa.update(outbox).where(outbox.c.id == sa.bindparam("entry"))
+
 log = logging.getLogger(__name__)
 
 
@@ -77,9 +96,10 @@ class Courier:
     async def dispatch(self) -> datetime | None:
         """Starts what is due, and says when to look again."""
         now = datetime.now(UTC)
+        kinds = [pages for pages in (True, False) if self._room_for(pages) > 0]
         async with self._database.read() as connection:
             next_due: datetime | None = await connection.scalar(
-                sa.select(sa.func.min(outbox.c.not_before)).where(self._is_next_in_its_lane())
+                _NEXT_DUE, {"kinds": kinds, "sending": [*self._sending]}
             )
         if next_due is None or next_due > now:
             return next_due
@@ -94,27 +114,12 @@ class Courier:
         """Lets calls that are under way end, so that a clean stop leaves nothing in doubt."""
         await asyncio.gather(*self._sending.values())
 
-    def _is_next_in_its_lane(self) -> sa.ColumnElement[bool]:
-        pending = outbox.alias()
-        heads = sa.select(sa.func.min(pending.c.id)).filter_by(state="pending")
-        for pages in (True, False):
-            if self._room_for(pages) <= 0:
-                heads = heads.where(pending.c.lane.startswith(PAGERDUTY_LANES) != pages)
-        return outbox.c.id.in_(heads.group_by(pending.c.lane)) & outbox.c.id.not_in(self._sending)
-
     async def _claim(self, connection: Connection, now: datetime) -> list[OutboxEntry]:
-        """The most severe incident's first."""
-        severity = sa.func.coalesce(incidents.c.severity, Severity.SEV4.value).label("severity")
-        query = (
-            sa.select(outbox, severity)
-            .outerjoin(incidents)
-            .where(self._is_next_in_its_lane(), outbox.c.not_before <= now)
-            .order_by(severity, outbox.c.id)
-        )
         entries = []
         for pages in (True, False):
-            kind = query.where(outbox.c.lane.startswith(PAGERDUTY_LANES) == pages)
-            for row in (await connection.execute(kind.limit(self._room_for(pages)))).mappings():
+            asked = {"kinds": [pages], "sending": [*self._sending], "now": now}
+            rows = await connection.execute(_DUE, asked | {"most": self._room_for(pages)})
+            for row in rows.mappings():
                 entry = OutboxEntry.model_validate(row)
                 if later := self._turn_to_edit(entry, row["severity"], now):
                     claim = {"not_before": later}
@@ -124,7 +129,7 @@ class Courier:
                         "in_doubt_since": entry.in_doubt_since or now,
                     }
                     entries.append(entry)
-                await connection.execute(sa.update(outbox).filter_by(id=entry.id).values(claim))
+                await connection.execute(_UPDATE, {"entry": entry.id, **claim})
         return entries
 
     def _room_for(self, pages: bool) -> int:

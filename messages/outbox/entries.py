@@ -13,6 +13,9 @@ from messages.outbox.writes import Deletion, Message, OnCall, Page, PageNote, Pa
 
 _LATE = timedelta(minutes=10)
 
+_INSERT = sa.insert(outbox).returning(outbox)
+_UPDATE = sa.update(outbox).where(outbox.c.id == sa.bindparam("entry")).returning(outbox)
+
 
 class OutboxEntry(Record):
     id: int
@@ -93,11 +96,11 @@ class Outbox:
         if known and (known.write == write or _is_posted_elsewhere(known, write)):
             return known
         values: dict[str, Any] = {"write": write.model_dump(mode="json"), "state": "pending"}
-        statement: sa.Insert | sa.Update
+        statement: sa.Executable
         if known:
             values |= {"version": known.version + 1, "failures": 0}
             values |= {"lane": lane} if isinstance(write, Deletion) else {}
-            statement = sa.update(outbox).filter_by(id=known.id)
+            statement, values["entry"] = _UPDATE, known.id
         else:
             nonce = secrets.token_hex(12)
             values |= {
@@ -111,8 +114,8 @@ class Outbox:
                 "not_before": self._now,
                 "put_at": datetime.now(UTC),
             }
-            statement = sa.insert(outbox)
-        row = await self._connection.execute(statement.values(values).returning(outbox))
+            statement = _INSERT
+        row = await self._connection.execute(statement, values)
         self._entries[key] = OutboxEntry.model_validate(row.mappings().one())
         return self._entries[key]
 
@@ -141,8 +144,8 @@ class Outbox:
 
     async def try_again(self, entry: OutboxEntry) -> None:
         """For one that was refused, once the reason has gone."""
-        statement = sa.update(outbox).filter_by(id=entry.id).values(state="pending", error=None)
-        row = await self._connection.execute(statement.returning(outbox))
+        again = {"entry": entry.id, "state": "pending", "error": None}
+        row = await self._connection.execute(_UPDATE, again)
         self._entries[entry.key] = OutboxEntry.model_validate(row.mappings().one())
 
 

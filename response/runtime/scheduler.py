@@ -38,6 +38,9 @@ _BETWEEN_WARNINGS_IN_A_STORM = timedelta(seconds=3)
 _DELIBERATIONS_AT_ONCE = 4
 _ANSWERS_AT_ONCE = 4
 _THREAD_ANSWERS_AT_ONCE = 2  # each may be a whole investigation
+# Built once, since they are asked after most commits, and usually find nothing.
+_WANT_A_WAVE = sa.select(incidents.c.id).where(incidents.c.wave_due_at <= sa.bindparam("now"))
+_WANT_REASONING = sa.select(incidents.c.id).where(incidents.c.reasoning_due_at.is_not(None))
 
 log = logging.getLogger(__name__)
 
@@ -134,6 +137,8 @@ def schedulers(context: ResponseContext, workers: Workers) -> list[Scheduler]:
 
 async def _wave(waves: Waves, connection: Connection, turn: Turn) -> Due | None:
     now = datetime.now(UTC)
+    if set(await connection.scalars(_WANT_A_WAVE, {"now": now})).issubset(turn.busy):
+        return None
     due = (incidents.c.wave_due_at <= now, turn.allows(incidents.c.id))
     found = await incident_store.most_severe(connection, *due, incidents.c.waves == 0, limit=1)
     # In a storm, each incident gets a new alert every moment, and the sources are under strain.
@@ -174,6 +179,8 @@ async def _must_wait(
 async def _deliberation(
     deliberations: Deliberations, connection: Connection, turn: Turn
 ) -> Due | None:
+    if set(await connection.scalars(_WANT_REASONING)).issubset(turn.busy):
+        return None
     due = (incidents.c.reasoning_due_at.is_not(None), turn.allows(incidents.c.id))
     for incident in await incident_store.most_severe(connection, *due, limit=1):
         name = f"deliberation-{incident.id}-{incident.schedule.reasoning_due_at:%Y%m%d%H%M%S%f}"
