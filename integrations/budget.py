@@ -6,10 +6,11 @@ few requests at once without end. What is not spent is saved up, and pays for a 
 
 import asyncio
 import math
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Collection
 
-from integrations.shares import Share
+from integrations.shares import Part, Share
 from integrations.urgency import Urgency
 
 STEADY_SHARE = 1 / 4  # of the concurrency
@@ -37,7 +38,13 @@ class Budget:
 
     @property
     def ceiling(self) -> int:
-        return max(int(round(self._concurrency * self.share.size, 3)), 1)
+        return max(int(round(self._concurrency * self.share.size.at_once, 3)), 1)
+
+    @property
+    def in_use(self) -> Part:
+        starts = self._starts
+        lately = len(starts) - bisect_right(starts, asyncio.get_running_loop().time() - 1)
+        return Part(len(self._running) / self._concurrency, lately / self._per_second)
 
     @property
     def left(self) -> float:
@@ -64,7 +71,7 @@ class Budget:
             room_at = self._running[-1] + stuck_after
         else:
             return math.inf
-        most = max(int(self._per_second * self._pace * self.share.size), 1)
+        most = max(int(self._per_second * self._pace * self.share.size.per_second), 1)
         second_ends = self._starts[-most] + 1 if len(self._starts) >= most else 0
         rests_until = self._rests_until if self.allowed() < 1 else 0  # its share may have grown
         return max(room_at, second_ends, rests_until) - self._settled_at
@@ -101,7 +108,7 @@ class Budget:
 
     @property
     def _steady(self) -> float:
-        return max(self._concurrency * STEADY_SHARE, 1) * self._pace * self.share.size
+        return max(self._concurrency * STEADY_SHARE, 1) * self._pace * self.share.size.at_once
 
     @property
     def _most_saved(self) -> float:

@@ -8,7 +8,7 @@ import asyncio
 import math
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from pydantic import ValidationError
 
@@ -21,18 +21,25 @@ _REVIEW_SECONDS = 0.25
 _REPEAT_SECONDS, _BELIEVED_SECONDS = 1.5, 5.0
 
 
+class Part(NamedTuple):
+    """Of a source's two limits, each from 0 to 1."""
+
+    at_once: float
+    per_second: float
+
+
 class Claim(Record):
     worker: str
     source: str
     urgency: Urgency
-    held: float
+    held: Part
 
 
 class Queue(Protocol):
     def urgencies(self) -> Collection[Urgency]:
         """Of the reads that run or wait."""
 
-    def running(self) -> int: ...
+    def in_use(self) -> Part: ...
 
     def admit(self) -> None: ...
 
@@ -45,7 +52,7 @@ class Share:
         self.queue = queue
         self.heard: dict[str, tuple[Claim, float]] = {}
         self._wanted_at: dict[Urgency, float] = {}
-        self.size = self.equal
+        self.size = Part(self.equal, self.equal)
         self.claim = self._unless_it_says(shares.worker)
 
     @property
@@ -54,7 +61,7 @@ class Share:
 
     def review(self) -> None:
         if not (names := self._shares.others()):
-            self.size = 1.0
+            self.size = Part(1.0, 1.0)
             return
         now = asyncio.get_running_loop().time()
         self._wanted_at |= dict.fromkeys(self.queue.urgencies(), now)
@@ -68,23 +75,27 @@ class Share:
         ]
         # Each keeps one request, so that none starves, and a new incident starts at once.
         least = min(1 / self._concurrency, self.equal)
+        peers = sum(each.urgency == ours for each in others)
+        due = (1 - least * (len(others) - peers)) / (1 + peers)
         if any(each.urgency < ours for each in others):
-            self.size = least
-        else:
-            peers = sum(each.urgency == ours for each in others)
-            due = (1 - least * (len(others) - peers)) / (1 + peers)
-            self.size = max(min(due, 1 - sum(each.held for each in others)), least)
-        held = max(self.size, min(self.queue.running() / self._concurrency, self.claim.held))
+            due = least
+        taken = map(sum, zip(*(each.held for each in others), strict=True))
+        self.size = Part(*(max(min(due, 1 - each), least) for each in taken))
+        # What it has let go is still held until its requests have ended, or are a second old.
+        held = Part(*map(max, self.size, map(min, self.queue.in_use(), self.claim.held)))
         if (ours, held) != (self.claim.urgency, self.claim.held):
             self.claim = self.claim.model_copy(update={"urgency": ours, "held": held})
             self._shares.changed.set()
 
     @property
     def goes_without_saying(self) -> bool:
-        return self.claim.urgency == _NO_CLAIM and math.isclose(self.claim.held, self.equal)
+        return self.claim.urgency == _NO_CLAIM and all(
+            math.isclose(each, self.equal) for each in self.claim.held
+        )
 
     def _unless_it_says(self, worker: str) -> Claim:
-        return Claim(worker=worker, source=self._source, urgency=_NO_CLAIM, held=self.equal)
+        held = Part(self.equal, self.equal)
+        return Claim(worker=worker, source=self._source, urgency=_NO_CLAIM, held=held)
 
 
 class Shares:

@@ -18,7 +18,7 @@ from integrations.budget import Budget
 from integrations.http import StatusError
 from integrations.protocol.questions import Question
 from integrations.protocol.source import Answer, Reader, SourceError, Usage
-from integrations.shares import Shares
+from integrations.shares import Part, Shares
 from integrations.throttle import REQUEST_TURN, Throttle
 from integrations.urgency import Urgency
 
@@ -94,8 +94,8 @@ class Limiter:
         waiting = (*self._questions.waiting.values(), *self._requests.waiting.values())
         return [*self._metered.running, *(each.urgency for each in waiting)]
 
-    def running(self) -> int:
-        return self._metered.running.total()
+    def in_use(self) -> Part:
+        return self._metered.budget.in_use
 
     def admit(self) -> None:
         self._requests.admit()
@@ -109,11 +109,11 @@ class Limiter:
             work_seconds=budget.work_seconds,
             wait_seconds=sum(each.wait_seconds for each in throttles),
             back_offs=budget.back_offs,
-            running=self.running(),
+            running=self._metered.running.total(),
             waiting=sum(len(each.waiting) for each in throttles),
             allowed=budget.allowed(),
             budget_left=budget.left,
-            share=budget.share.size,
+            share=budget.share.size.at_once,
         )
 
     @asynccontextmanager

@@ -128,7 +128,7 @@ async def test_a_distant_source_is_not_taken_for_a_busy_one_until_it_slows():
 
 
 @asynccontextmanager
-async def workers_of(server, count, is_heard=lambda: True, lag=0.005):
+async def workers_of(server, count, is_heard=lambda: True, lag=0.005, **limits):
     """Each worker's view of the one source."""
     names = {f"w{number}" for number in range(count)}
     everyone = [Shares(name, lambda name=name: names - {name}) for name in sorted(names)]
@@ -138,7 +138,7 @@ async def workers_of(server, count, is_heard=lambda: True, lag=0.005):
         for shares in everyone if is_heard() else ():
             shares.hear(text)
 
-    sources = [server.source(shares) for shares in everyone]
+    sources = [server.source(shares, **limits) for shares in everyone]
     async with loops.running(*(shares.keep_telling(tell) for shares in everyone)):
         await asyncio.gather(*(ask(source, "quick") for source in sources))
         await asyncio.sleep(3)
@@ -176,6 +176,17 @@ async def test_the_worker_with_the_most_severe_incident_gets_all_but_one_request
         await lesser
         await asyncio.sleep(1)
         assert (one.usage().share, other.usage().share) == (1 / 2, 1 / 2)
+
+
+@in_no_time
+async def test_no_second_has_too_many_requests_while_a_share_changes_hands():
+    server = Server(seconds=0.001)
+    async with workers_of(server, 2, per_second=24) as (one, other):
+        lesser = flood(one, 200, "sev3", Urgency.SEV3_AWAITED)
+        await asyncio.sleep(3.1)
+        await asyncio.gather(lesser, flood(other, 60, "sev1", Urgency.SEV1_AWAITED))
+    starts = [at for _, at, _ in server.taken]
+    assert max(sum(at <= it < at + 0.999 for it in starts) for at in starts) == 24
 
 
 @in_no_time
