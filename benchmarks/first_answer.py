@@ -9,14 +9,15 @@ target is missed.
 import argparse
 import asyncio
 import json
+import multiprocessing
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -121,13 +122,16 @@ def play(
         title = "High latency" if fault.is_slow else "High error rate"
         alert = {"title": title, "service": fault.alerting, "severity": "critical"}
         bot.post("/alerts/generic", alert)
+    return awaited(server, slack, sent, patience, until)
+
+
+def awaited(server: Server, slack: Any, sent: Sequence[float], patience: float, until: str) -> Run:
     while True:
         time.sleep(1)
-        timings = [_timing(slack, *each) for each in zip(faults, sent, strict=True)]
+        timings = [_timing(slack, *each) for each in zip(server.faults, sent, strict=False)]
         is_done = all(np.isfinite(getattr(each, until)) for each in timings)
         if is_done or time.time() > sent[-1] + patience:
-            break
-    return Run(timings, _samples(server.queries(began, time.time())) / len(faults))
+            return Run(timings, _samples(server.queries(sent[0], time.time())) / len(sent))
 
 
 def _timing(slack: Any, fault: fleet.Fault, sent: float) -> Timing:
@@ -169,26 +173,34 @@ async def bare_seconds(url: str, queries: Sequence[dict[str, Any]]) -> float:
     return min(times)
 
 
+def _watch(url: str, pipe: Connection) -> None:
+    seconds = []
+    with httpx.Client(base_url=url, timeout=120) as http:
+        pipe.send("ready")
+        while not pipe.poll(0.5):
+            now, began = time.time(), time.perf_counter()
+            asked = {"query": DASHBOARD, "start": now - 3600, "end": now, "step": 15}
+            http.post("/api/v1/query_range", data=asked).raise_for_status()
+            seconds.append(time.perf_counter() - began)
+    pipe.send(seconds)
+
+
 @contextmanager
 def dashboard(url: str) -> Iterator[list[float]]:
-    """The seconds that a person's panel takes, asked twice a second meanwhile."""
+    """The seconds that a person's panel takes, asked twice a second meanwhile. It has a process of
+    its own, since in this one it would also wait for the workspace's threads."""
     seconds: list[float] = []
-    is_over = threading.Event()
-
-    def watch() -> None:
-        with httpx.Client(base_url=url, timeout=120) as http:
-            while not is_over.wait(0.5):
-                now, began = time.time(), time.perf_counter()
-                asked = {"query": DASHBOARD, "start": now - 3600, "end": now, "step": 15}
-                http.post("/api/v1/query_range", data=asked).raise_for_status()
-                seconds.append(time.perf_counter() - began)
-
-    (thread := threading.Thread(target=watch)).start()
+    ours, theirs = multiprocessing.Pipe()
+    watcher = multiprocessing.get_context("spawn").Process(target=_watch, args=(url, theirs))
+    watcher.start()
+    theirs.close()
+    ours.recv()
     try:
         yield seconds
     finally:
-        is_over.set()
-        thread.join()
+        ours.send("over")
+        seconds += ours.recv()
+        watcher.join()
 
 
 def judged(name: str, value: float, target: float | None, unit: str = " s") -> bool:
@@ -232,14 +244,18 @@ def paced(server: Server, services: int, options: argparse.Namespace) -> tuple[R
 def burst(server: Server, patience: float) -> list[bool]:
     with bot_on(server) as (bot, slack):
         with dashboard(server.url) as usual:
-            time.sleep(4)
+            time.sleep(10)
         with dashboard(server.url) as meanwhile:
             run = play(server, bot, slack, BURST, 1, patience, until="right")
+        # Slack's limit on edits holds some graphs back for up to a minute.
+        run = awaited(server, slack, [it.sent for it in run.timings], patience + 60, "graph")
     tell("A second apart", run)
     slower = np.percentile(meanwhile, [50, 95]) / np.median(usual)
     return [
         judged("Right cause, slowest", run.at(100), BURST_SECONDS),
+        judged("With its graph, slowest", run.at(100, "graph"), None),
         judged("A dashboard's usual time", 1000 * float(np.median(usual)), None, " ms"),
+        judged("Times that at rest, p95", np.percentile(usual, 95) / np.median(usual), None, ""),
         judged("Times that meanwhile, median", slower[0], 2, ""),
         judged("Times that meanwhile, p95", slower[1], None, ""),
     ]
