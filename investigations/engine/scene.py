@@ -77,6 +77,7 @@ class Scene:
     components: Mapping[str, Component] = field(default_factory=dict)
     technologies: Sequence[tuple[Technology, SourceRecords[Series]]] = ()
     other_alerts: Sequence[SourceRecords[Alert]] = ()  # those that fire outside this incident
+    is_large: bool = False  # the fleet was read near the alert, and not whole
     left_out: frozenset[str] = frozenset()  # of a large fleet, those whose metrics were not read
     calm: frozenset[str] = frozenset()  # those of them in which a glance saw no trouble
 

@@ -75,6 +75,7 @@ def cropped(
         scene,
         calls=calls,
         components=components,
+        is_large=True,
         left_out=left_out,
         calm=left_out.intersection(calm),
     )

@@ -66,6 +66,17 @@ class Examination:
     is_partial: bool = False  # some metrics are missing, and the cause may be among them
     left_out: frozenset[str] = frozenset()  # of a large fleet, those whose metrics were not read
     unjudged: frozenset[str] = frozenset()  # those of them that no glance found well
+    is_large: bool = False
+    alerting_elsewhere: frozenset[str] = frozenset()  # of a large fleet, in other incidents only
+
+    @property
+    def calm(self) -> frozenset[str]:
+        return self.left_out - self.unjudged
+
+    @property
+    def alerting(self) -> list[str]:
+        names = (self.service, *(alert.service for alert in self.alerts))
+        return list(dict.fromkeys(filter(None, names)))
 
 
 def examine(scene: Scene) -> Examination:
@@ -95,6 +106,8 @@ def examine(scene: Scene) -> Examination:
         serving=scene.serving,
         left_out=scene.left_out,
         unjudged=scene.left_out - scene.calm,
+        is_large=scene.is_large,
+        alerting_elsewhere=_alerting_elsewhere(scene),
         measured=_measured(scene),
         well=failure_modes.well(scene),
         context=[*also_firing(scene), *cluster_events.notes(scene)],
@@ -124,6 +137,12 @@ def _measured(scene: Scene) -> frozenset[str]:
     readings += [reading for _, reading in scene.technologies]
     found = [*(it.series for it in scene.metrics), *(it.records for it in readings)]
     return frozenset(each.service for records in found for each in records)
+
+
+def _alerting_elsewhere(scene: Scene) -> frozenset[str]:
+    others = (it for found in scene.other_alerts for it in found.records if scene.is_large)
+    own = {scene.service, *(alert.service for alert in scene.alerts)}
+    return frozenset(it.service for it in others if it.service and it.service not in own)
 
 
 def _vitals(scene: Scene) -> dict[str, list[Vital]]:

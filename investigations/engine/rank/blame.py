@@ -21,6 +21,11 @@ class Blame:
         self._graph = exam.graph
         self._cleared = exam.cleared
         self._troubles = troubles
+        # Near the top of a large fleet, a service rests on every outage that there is.
+        self._calm = calm = exam.calm
+        self._past_the_calm = exam.graph.likeliest_paths(
+            exam.service or "", lambda caller, _: LINKS.past_healthy if caller in calm else 1.0
+        )
         self._excuses = cache(self._find_excuses)
         self._reach = cache(self._find_reach)
         self._victims = cache(self._count_victims)
@@ -93,7 +98,7 @@ class Blame:
             return link * LINKS.past_healthy if graph.knows(subject) else max(link, LINKS.diluted)
         if sign in SYMPTOMS:
             return max(self._reach(sign).get(service, 0.0), LINKS.unconnected * LINKS.past_healthy)
-        return 1.0 if service in self._reach(Sign.SLOW) else LINKS.unconnected
+        return max(self._past_the_calm.get(service, 0.0), LINKS.unconnected)
 
     def _as_expected(self, user: str, used: str) -> float:
         """What is down makes its users fail. One that is only slow may be doing without it, which
@@ -209,7 +214,7 @@ class Blame:
         def passes_on(caller: str, _callee: str) -> float:
             if caller == service:
                 return 1.0
-            if not self._troubles.measures(caller, shown_as):
+            if not (self._troubles.measures(caller, shown_as) or caller in self._calm):
                 return LINKS.past_unmeasured
             shown = self._troubles.strength(caller, shown_as)
             return LINKS.past_healthy + (1 - LINKS.past_healthy) * shown

@@ -1,6 +1,7 @@
 """Picks the few clues that are worth a responder's time, and says what role each plays."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from incidents.diagnosis.diagnosis import Role
 from incidents.services.service_map import STORES
@@ -10,6 +11,7 @@ from investigations.engine.detect.examination import Examination
 from investigations.engine.rank.changes import change_clue
 from investigations.engine.rank.ranking import RankedService, Ranking, Weighed
 from investigations.engine.rank.timing import SIGN_OF_KIND
+from investigations.engine.report.belonging import Belonging
 from investigations.engine.weights import CLUES
 
 MOST_AGAINST = 4
@@ -55,12 +57,18 @@ def harm_to(standing: RankedService) -> Clue | None:
     return min(harms, key=lambda clue: clue.signal is None, default=None)
 
 
-def others(ranking: Ranking, first: RankedService | None) -> Iterator[Cast]:
+def others(ranking: Ranking, first: RankedService | None, ours: Belonging) -> Iterator[Cast]:
     """The best clue against each rival, and the harm to each victim."""
     for standing in ranking.cleared:
         if standing.score >= CLUES.notable:
             yield from (("context", clue) for _, clue in case_against(standing))
-    for standing in [other for other in ranking.standings if other is not first][:MOST_OTHERS]:
+    rest = (it for it in ranking.standings if it is not first)
+    bearing = [
+        it
+        for it in rest
+        if it.service in ours or it.clues[0].blame >= CLUES.notable or not harm_to(it)
+    ]
+    for standing in bearing[:MOST_OTHERS]:
         if standing.clues[0].blame >= CLUES.notable:
             yield "context", standing.clues[0].clue
         elif harm := harm_to(standing):
@@ -76,15 +84,17 @@ def asked_for(exam: Examination) -> Iterator[Cast]:
         yield from (("context", it) for it in sorted(own, key=lambda it: -it.strength)[:2])
 
 
-def recent_changes(exam: Examination) -> list[Cast]:
-    return [("context", change_clue(report, 0)) for report in exam.changes[:MOST_CHANGES]]
+def recent_changes(exam: Examination, ours: Belonging) -> list[Cast]:
+    reports = (it for it in exam.changes if ours.could_matter(it.change.service))
+    return [("context", change_clue(report, 0)) for report in islice(reports, MOST_CHANGES)]
 
 
 def ruled_out(exam: Examination, ranking: Ranking, first: RankedService | None) -> Iterator[Cast]:
     """Whom a responder named or would suspect next: what changed, then what the suspect calls."""
     troubled = {clue.service for clue in exam.clues if clue.strength >= CLUES.notable}
     callers = [first.service] if first else []
-    nearby = [*exam.pointed_to, *(clue.service for _, clue in recent_changes(exam))]
+    changed = recent_changes(exam, Belonging(exam, first.service if first else None))
+    nearby = [*exam.pointed_to, *(clue.service for _, clue in changed)]
     for caller in (*callers, exam.service or ""):
         nearby += exam.graph.callees(caller)
     if not ranking.stands_alone and exam.graph.kind(exam.service) not in (*STORES, "host"):

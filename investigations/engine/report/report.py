@@ -12,6 +12,7 @@ from investigations.engine.detectors import cluster_faults
 from investigations.engine.rank.changes import UNDONE
 from investigations.engine.rank.ranking import RankedService, Ranking, Weighed, rank
 from investigations.engine.report import doubts, findings, measures
+from investigations.engine.report.belonging import Belonging
 from investigations.engine.report.charts import moment, multiple
 from investigations.engine.report.findings import Cast
 from investigations.engine.weights import REPORT
@@ -47,19 +48,20 @@ def conclude(exam: Examination) -> Diagnosis:
     if symptom and not (symptom.check == "alert_rule" and any(it.stated for _, it in cited)):
         cited.append(("symptom", symptom))
     cited = _once_each(cited)
+    ours = Belonging(exam, first.service if first else None)
     listed = _once_each(
         [
             *cited,
-            *findings.others(ranking, first),
+            *findings.others(ranking, first, ours),
             *findings.asked_for(exam),
-            *findings.recent_changes(exam),
+            *findings.recent_changes(exam, ours),
             *(("context", clue) for clue in exam.context),
             *findings.ruled_out(exam, ranking, first),
         ]
     )
     everyone = [*ranking.standings, *ranking.cleared]
     is_apart = doubts.is_apart_from_the_harm(exam, ranking, first)
-    harmed = [] if is_apart else [s for s in everyone if findings.harm_to(s)]
+    harmed = [] if is_apart else [s for s in everyone if s.service in ours and findings.harm_to(s)]
     # A probe or a proxy only shows the symptoms of what is behind it.
     harmed = [s for s in harmed if exam.graph.kind(s.service) not in ("probe", "proxy")] or harmed
     evidence = [_evidence(clue) for _, clue in listed]

@@ -6,14 +6,17 @@ from datetime import timedelta
 from itertools import pairwise
 
 import numpy as np
+import pytest
 
 from backtests.freezing import freeze_inquiry, inquiry_of
+from incidents.alerts.alert import Alert
 from incidents.diagnosis.assessment import LIKELY
 from incidents.memory.memories import Memory
+from incidents.services.changes import Change
 from incidents.values.window import Window
 from integrations.cases import load_case
 from integrations.protocol.queries import RecallMemories
-from integrations.protocol.questions import ListSignals, ReadLogs, ReadSignal
+from integrations.protocol.questions import ListAlerts, ListSignals, ReadLogs, ReadSignal
 from integrations.protocol.source import Answer, Source, SourceError
 from investigations.engine.collect.asking import Asker
 from investigations.engine.collect.fleet_map import FleetMap
@@ -69,6 +72,51 @@ def test_another_incident_behind_a_healthy_service_is_left_alone():
     diagnosis = fleet({"s0": 3, "s1": 10, "s5": 40, "s11": 60}).diagnose()
     assert diagnosis.hypothesis.service == "s1"
     assert set(diagnosis.affected) == {"s0", "s1"}
+
+
+def firing(*services):
+    return [
+        Alert(sender="t", fingerprint=it, name="High error rate", service=it, started_at=ago(0))
+        for it in services
+    ]
+
+
+def named(diagnosis):
+    return {
+        *diagnosis.affected,
+        *(it.service for it in diagnosis.findings if it.role != "ruled_out"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("alerting", "own"), [("s0", {"s0", "s1"}), ("s200", {"s200", "s99"}), ("s6", set())]
+)
+def test_another_outage_gives_this_one_no_symptoms_and_no_changes(alerting, own):
+    stage = fleet({"s0": 3, "s1": 10, "s200": 30, "s99": 8})
+    del stage.series["client_error_percent"]
+    stage.alerting = alerting
+    stage.changes = [
+        Change(service=it, kind="deploy", summary="v2", at=ago(300), source="ci")
+        for it in ("s1", "s200")
+    ]
+    assert named(stage.diagnose()) == own
+
+
+def test_with_no_map_what_alerts_in_another_incident_is_no_symptom():
+    stage = fleet({"s0": 3, "s77": 30, "s5": 8, "s9": 8})
+    stage.calls = []
+
+    async def others(_):
+        return Answer(firing("s9"), "")
+
+    diagnosis = stage.diagnose(sources=[stage.source(), Source("own", {ListAlerts: others})])
+    assert set(diagnosis.affected) == {"s0", "s77", "s5"}
+
+
+def test_what_is_down_behind_many_healthy_services_does_not_outrank_the_trail():
+    diagnosis = fleet({"s0": 3, "s1": 10}, down=["s201"]).diagnose()
+    assert diagnosis.affected == ("s1", "s0")
+    assert diagnosis.confidence >= LIKELY
 
 
 def test_what_a_memory_finds_far_away_is_known_to_be_far_away():
