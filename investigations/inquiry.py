@@ -21,3 +21,4 @@ class Inquiry:
     patience: float | None = None  # seconds to wait for sources in all; None waits for ever
     offload: Offload = in_thread
     steers: Sequence[Steer] = ()  # oldest first
+    involved: Sequence[str] = ()  # for the read tools: the suspects so far, then their victims

@@ -14,7 +14,7 @@ from incidents.diagnosis.evidence import Chart
 from integrations import model
 from investigations.agents import briefing
 from investigations.agents.casebook import Casebook, Exhibit
-from investigations.tools import TOOLS
+from investigations.tools import TOOLS, nearby
 from investigations.tools.summary import clipped
 from investigations.tools.system import DESCRIBE_SYSTEM, SystemArguments
 from investigations.tools.tool import Area, Output, ReadTool, ToolError
@@ -81,7 +81,7 @@ class Toolbox:
 
     async def _run(self, tool: ReadTool, arguments: BaseModel) -> Output:
         try:
-            return await tool.run(self.book.inquiry, arguments)
+            return await tool.run(nearby.knowing(self.book.inquiry, self.book.diagnosis), arguments)
         except ToolError:
             raise
         except Exception:

@@ -20,7 +20,7 @@ from investigations.answers import databases
 from investigations.answers.asked import PERIOD, Asked
 from investigations.engine.collect.survey import METRICS_BEFORE_ALERT
 from investigations.engine.scene import Metric
-from investigations.tools import source_calls
+from investigations.tools import nearby, source_calls
 from investigations.tools.courses import Course, chart_for, courses_of, headline
 from investigations.tools.expression import MOST_SERIES
 from investigations.tools.metrics import metric_of, step_for
@@ -171,18 +171,21 @@ async def _metric_names(asked: Asked) -> list[str]:
 
 async def _of_signals(asked: Asked, offers: Sequence[Offer]) -> ResponderReply | None:
     window = _window(asked)
+    inquiry = nearby.knowing(asked.inquiry, asked.diagnosis)
     for source, signal in offers[:_MOST_SIGNALS]:
+        near = () if asked.services else await nearby.instead_of_all(inquiry, signal)
         question = ReadSignal(
             window=window,
             scope=asked.inquiry.scope,
             signal=signal,
             step=step_for(window),
-            services=tuple(asked.services),
+            services=tuple(asked.services) or near,
         )
         if reply := await _shown(
             asked, await source_calls.ask(asked.inquiry, source, question), signal
         ):
-            return reply
+            only = " I read only the services near this incident." * bool(near)
+            return reply.model_copy(update={"text": reply.text + only})
     return None
 
 

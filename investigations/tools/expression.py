@@ -8,7 +8,7 @@ from pydantic import Field
 
 from incidents.values.units import Unit
 from integrations.protocol.metric_names import infer
-from integrations.protocol.questions import ReadExpression
+from integrations.protocol.questions import ListSignals, ReadExpression
 from integrations.protocol.telemetry import Kind, Signal
 from investigations.inquiry import Inquiry
 from investigations.tools import source_calls
@@ -18,6 +18,7 @@ from investigations.tools.summary import clipped
 from investigations.tools.tool import Output, ReadTool, ToolError
 
 MOST_SERIES = 500
+MOST_SELECTED = 2000  # stored series, for an incident in a large fleet
 
 _STRING = r"""(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|`[^`]*+`)"""
 _SELECTOR = re.compile(rf"""\{{(?:{_STRING}|[^{{}}"'`\#])*+\}}""", re.S)
@@ -29,6 +30,14 @@ _AS_STORED = re.compile(
     r"(?:histogram_quantile\((0\.\d{1,3}),)?((?:(?:sum|avg|min|max|i?rate)\(){0,3})"
     r"((?!(?i:inf|nan)\b)[a-zA-Z_:][\w:]*)\)*"
 )
+
+_NO_METRICS = r"\b(?:by|without|on|ignoring|group_left|group_right)\s*\([^)]*\)|\[[^]]*\]"
+_SELECTION = re.compile(
+    rf"{_NO_METRICS}|((?<![\w.])[a-zA-Z_:][\w:]*+\s*+(?!\(|by\b|without\b)(?:{_SELECTOR.pattern})?"
+    rf"|{_SELECTOR.pattern})",
+    re.S,
+)
+_KEYWORDS = {"and", "or", "unless", "bool", "offset", "atan2", "group_left", "group_right"}
 
 
 class ExpressionArguments(Arguments):
@@ -46,6 +55,7 @@ async def _run(inquiry: Inquiry, arguments: ExpressionArguments) -> Output:
             "write labels, such as label_replace."
         )
     window = source_calls.last(inquiry, arguments.minutes)
+    await _check_breadth(inquiry, arguments.expression)
     question = ReadExpression(
         window=window, scope=inquiry.scope, expression=arguments.expression, step=step_for(window)
     )
@@ -64,6 +74,23 @@ async def _run(inquiry: Inquiry, arguments: ExpressionArguments) -> Output:
         charts.append(chart)
     output = source_calls.output(results, next(filter(None, charts), None))
     return replace(output, is_as_stored=True) if stored else replace(output, readings=())
+
+
+async def _check_breadth(inquiry: Inquiry, expression: str) -> None:
+    """Counting the series at one moment costs a small part of reading them."""
+    if not inquiry.alerts:
+        return
+    listing = ListSignals(window=source_calls.last(inquiry, 60), scope=inquiry.scope)
+    signals = source_calls.records_of(await source_calls.ask_if_able(inquiry, listing))
+    selections = {it.strip() for it in _SELECTION.findall(expression)} - {"", *_KEYWORDS}
+    if not (selections and any(signal.is_broad for signal in signals)):
+        return
+    count = " + ".join(f"(count({it}) or vector(0))" for it in sorted(selections))
+    now = source_calls.last(inquiry, 1)
+    question = ReadExpression(window=now, scope=inquiry.scope, expression=count, step=60)
+    counts = source_calls.records_of(await source_calls.ask_if_able(inquiry, question))
+    if (most := max((it.values.max(initial=0) for it in counts), default=0)) > MOST_SELECTED:
+        raise ToolError(f"That reads {most:,.0f} series. Select a few services inside {{…}}.")
 
 
 def _as_stored(expression: str) -> Signal | None:

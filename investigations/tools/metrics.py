@@ -15,11 +15,12 @@ from incidents.values.window import Window
 from integrations.protocol.questions import ListSignals, ReadSignal
 from integrations.protocol.source import Source
 from integrations.protocol.telemetry import Kind, Series, Signal
+from investigations.engine.collect.survey import METRICS_BEFORE_ALERT, survey_step
 from investigations.engine.report.charts import line_of
 from investigations.engine.scene import Metric, Origin
 from investigations.engine.weights import SERIES
 from investigations.inquiry import Inquiry
-from investigations.tools import source_calls
+from investigations.tools import nearby, source_calls
 from investigations.tools.arguments import ANY_CASE, Arguments, LongMinutes, Minutes, Name, Services
 from investigations.tools.courses import (
     Course,
@@ -107,19 +108,24 @@ async def _read_signal(inquiry: Inquiry, arguments: SignalArguments) -> Output:
         split_by = None  # the whole is all that there is
     offers = [it for it in offers if not split_by or split_by in it[1].dimensions]
     services = tuple(arguments.services)
-    readings = await _read(inquiry, offers, window, services, split_by)
+    broadest = max((signal for _, signal in offers), key=lambda signal: signal.breadth)
+    near = () if services else await nearby.instead_of_all(inquiry, broadest)
+    readings = await _read(inquiry, offers, window, services or near, split_by)
     seen = {series.service for reply, _ in readings for series in reply.records}
     await source_calls.check_services(inquiry, services, seen)
     results, charts = [], []
     for reply, signal in [each for each in readings if each[0].records] or readings:
         subject = _named(signal) + (f" by {split_by}" if split_by else "")
         metric = metric_of(reply, signal)
-        beside = await _signs_of_life(inquiry, reply, signal, services)
+        beside = await _signs_of_life(inquiry, reply, signal, services or near)
         summary, chart = await inquiry.offload(
             across, metric, subject, source_calls.zero(inquiry), beside
         )
         if absent := [service for service in services if service not in seen]:
             summary = replace(summary, rows=[f"No data for: {listed(absent, 10)}", *summary.rows])
+        if near:
+            only = "Only services near this incident were read. Name any others to read them."
+            summary = replace(summary, rows=[only, *summary.rows])
         results.append((reply, summary))
         charts.append(chart)
     return source_calls.output(results, next(filter(None, charts), None), budget=LONG_BUDGET)
@@ -269,6 +275,8 @@ def _question(
     inquiry: Inquiry, signal: Signal, window: Window, services: tuple[str, ...]
 ) -> ReadSignal:
     step = step_for(window)
+    if signal.is_broad and window.length >= METRICS_BEFORE_ALERT:
+        step = survey_step(window)  # so that what the waves have read is not read again
     return ReadSignal(
         window=window, scope=inquiry.scope, signal=signal, step=step, services=services
     )

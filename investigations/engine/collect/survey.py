@@ -36,6 +36,10 @@ FOR_THE_MAP = 0.15
 _Errand = asyncio.Task[None]
 
 
+def survey_step(window: Window) -> float:
+    return float(round(window.length.total_seconds() / SAMPLES / 30) * 30)
+
+
 class Survey:
     def __init__(
         self, inquiry: Inquiry, asker: Asker, technologies: Mapping[str, Technology]
@@ -43,7 +47,7 @@ class Survey:
         self._inquiry, self._asker, self._technologies = inquiry, asker, technologies
         self.readings = Readings(inquiry, asker, technologies)
         self.window = self._since_before_alert(METRICS_BEFORE_ALERT)
-        self.step = float(round(self.window.length.total_seconds() / SAMPLES / 30) * 30)
+        self.step = survey_step(self.window)
         self._alerting = tuple(filter(None, [inquiry.service]))
         self._suspects = list(filter(None, (inquiry.service, *pointed_to(inquiry))))
         self._mentioned: list[str] = []

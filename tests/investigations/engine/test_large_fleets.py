@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -18,10 +19,15 @@ from integrations.cases import load_case
 from integrations.protocol.queries import RecallMemories
 from integrations.protocol.questions import ListAlerts, ListSignals, ReadLogs, ReadSignal
 from integrations.protocol.source import Answer, Source, SourceError
+from integrations.safeguards.incremental import EarlierReads
 from investigations.engine.collect.asking import Asker
 from investigations.engine.collect.fleet_map import FleetMap
 from investigations.engine.collect.trail import Trail
 from investigations.settings import EngineSettings
+from investigations.tools import nearby
+from investigations.tools.expression import RUN_EXPRESSION
+from investigations.tools.metrics import READ_SIGNAL
+from investigations.tools.tool import ToolError
 from response.assess import assess
 from tests.investigations.staging import Stage, ago, series_of, steady, stepped
 
@@ -250,3 +256,39 @@ def test_what_was_not_read_is_not_ruled_out_by_a_signal_that_few_have():
 
     diagnosis = stage.diagnose(sources=[stage.source().wrapped(refusing)])
     assert [it.claim for it in diagnosis.findings if it.role == "ruled_out"] == []
+
+
+def call_of_the_model(stage, tool, sources, **arguments):
+    inquiry = stage.inquiry(sources=sources)
+    inquiry = nearby.knowing(inquiry, stage.diagnose(sources=sources))
+    stage.asked.clear()
+    output = asyncio.run(tool.run(inquiry, tool.arguments(minutes=60, **arguments)))
+    return output.evidence[0].summary
+
+
+def test_a_tool_reads_near_the_incident_what_the_wave_has_not_read_and_any_service_by_name():
+    stage = fleet({**SIX_CALLS_AWAY, "s200": 50})
+    sources = [EarlierReads().continued(stage.source())]
+    asked = {"signal": "error_percent", "split_by": "none"}
+    told = call_of_the_model(stage, READ_SIGNAL, sources, services=[], **asked)
+    assert "Only services near this incident were read" in told
+    assert "s63: rose" in told
+    assert "s200" not in told
+    assert reads(stage) == []
+    assert "s200: rose" in call_of_the_model(
+        stage, READ_SIGNAL, sources, services=["s200"], **asked
+    )
+    assert [it.services for it in reads(stage)] == [("s200",)]
+
+
+def test_an_expression_over_a_whole_large_fleet_is_counted_and_refused():
+    stage = fleet({"s0": 3}, size=30)
+    stage.expressions = {
+        "(count(errors) or vector(0))": [series_of("", [9000])],
+        '(count(errors{job="s9"}) or vector(0))': [series_of("", [30])],
+        'sum by (job) (rate(errors{job="s9"}[5m]))': [series_of("s9", stepped(1, 9))],
+    }
+    run = partial(call_of_the_model, stage, RUN_EXPRESSION, [stage.source()], unit="ratio")
+    assert "s9: rose" in run(expression='sum by (job) (rate(errors{job="s9"}[5m]))')
+    with pytest.raises(ToolError, match="reads 9,000 series"):
+        run(expression="sum by (job) (rate(errors[5m]))")
