@@ -85,5 +85,6 @@ def _heard_of(scene: Scene) -> Iterator[str]:
     readings: list[SourceRecords[Any]] = [*scene.logs, *scene.spans, *scene.changes]
     readings += [*scene.cluster_events, *scene.cluster_faults, *scene.databases]
     readings += [*scene.other_alerts, *(reading for _, reading in scene.technologies)]
+    yield from filter(None, (alert.service for alert in scene.alerts))
     for records in (*(it.records for it in readings), *(it.series for it in scene.metrics)):
         yield from filter(None, (each.service for each in records))

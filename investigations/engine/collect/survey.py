@@ -29,6 +29,7 @@ TRACES = 1_000
 MOST_ALERTING = 10
 MOST_CHANGED = 5
 MOST_BESIDE = 40
+MOST_ADDED = 150  # to the trail, in all rounds of a wave
 # Shares of the patience for which one step waits on another.
 FOR_A_LIST = 0.05
 FOR_THE_MAP = 0.15
@@ -81,6 +82,7 @@ class Survey:
         new = [name for name in onward.suspects if name not in self._suspects]
         self._suspects += new
         mentioned = [name for name in onward.mentioned if name not in self._mentioned]
+        del mentioned[MOST_ADDED - len(self._mentioned) :]
         self._mentioned += mentioned
         reach = max(self._reach, onward.reach, key=("near", "faults", "fleet").index)
         if new or mentioned or reach != self._reach:

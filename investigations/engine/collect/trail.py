@@ -106,9 +106,12 @@ class Trail:
         # If the trail is too long to read, the way from the alert to each suspect comes first.
         ways = outward(ends, lambda name: (it for it in fleet.above(name) if it in down))
         trail = list(dict.fromkeys((*ways, *down, *up)))[:MOST_ON_THE_TRAIL]
-        around = dict.fromkeys(it for name in reversed(suspects) for it in fleet.below(name))
-        callees = sorted(around, key=lambda it: (it not in stirs, it in self._measured))
-        services = {*suspects, *trail, *callees[:MOST_AROUND], *wanted}
+        services = {*suspects, *trail, *wanted}
+        for name in suspects:  # each has its own share, or a hub's callees would take it all
+            callees = sorted(
+                fleet.below(name), key=lambda it: (it not in stirs, it in self._measured)
+            )
+            services.update(callees[:MOST_AROUND])
         # Where the detectors see what a glance missed, it can't be trusted with what lies below.
         missed = [name for name in starts[1:] if name not in stirs]
         services.update(islice(outward(missed, fleet.below), MOST_AROUND))

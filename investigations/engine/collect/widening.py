@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from investigations.engine.clue import SYMPTOMS, Sign
+from investigations.engine.collect.fleet_map import outward
 from investigations.engine.detect.examination import Examination
 from investigations.engine.rank.ranking import RankedService, Ranking
 from investigations.engine.scene import Scene
-from investigations.engine.weights import TRAIL
+from investigations.engine.weights import CLUES, TRAIL
 
 SUSPECTS = 3
 MOST_MENTIONED = 8
@@ -20,7 +21,9 @@ Reach = Literal["near", "faults", "fleet"]
 class Onward:
     suspects: tuple[str, ...]
     reach: Reach
-    mentioned: tuple[str, ...]  # logs, traces or the like speak against them
+    mentioned: tuple[
+        str, ...
+    ]  # not read, though logs or the like, or their place, make them suspect
 
 
 def onward_from(scene: Scene, exam: Examination, ranking: Ranking) -> Onward:
@@ -29,10 +32,26 @@ def onward_from(scene: Scene, exam: Examination, ranking: Ranking) -> Onward:
     mentioned = tuple(
         it.service for it in unread if any(each.fitting >= TRAIL.mentioned for each in it.clues)
     )[:MOST_MENTIONED]
-    if not leading:
-        return Onward((), "fleet", mentioned)
+    first = leading[0].service if leading else None
+    reach = _reach(leading[0], scene, exam) if leading else "fleet"
+    # A glance sees only symptoms, so it can't clear what a mere sufferer calls.
+    callees = exam.graph.callees(first or exam.service or "") if reach != "near" else []
+    more = (*unread_rivals(exam, first), *(it for it in callees if it in exam.left_out))
+    mentioned = tuple(dict.fromkeys((*mentioned, *more)))
     rivals = (it.service for it in leading if it.score >= TRAIL.rival * leading[0].score)
-    return Onward(tuple(rivals), _reach(leading[0], scene, exam), mentioned)
+    return Onward(tuple(rivals), reach, mentioned)
+
+
+def unread_rivals(exam: Examination, suspect: str | None) -> list[str]:
+    """What alerts, or lies where the trouble leads, and is no victim nor known to be well."""
+    if not exam.unjudged:
+        return []
+    graph = exam.graph
+    hurt = {it.service for it in exam.clues if it.sign in SYMPTOMS and it.strength >= CLUES.evident}
+    hurt.update(exam.alerting)
+    victims = set(graph.dependents(suspect)) if suspect else set()
+    reached = outward(exam.alerting, lambda name: graph.callees(name) if name in hurt else ())
+    return [name for name in reached if name in exam.unjudged and name not in victims]
 
 
 def _reach(first: RankedService, scene: Scene, exam: Examination) -> Reach:

@@ -78,6 +78,12 @@ class Examination:
         names = (self.service, *(alert.service for alert in self.alerts))
         return list(dict.fromkeys(filter(None, names)))
 
+    def is_below_most_alerts(self, service: str) -> bool:
+        """In a storm, the alert that came first may have nothing to do with the rest."""
+        if len(alerting := self.alerting) <= 2:
+            return False
+        return len(set(self.graph.dependents(service)).intersection(alerting)) > len(alerting) / 2
+
 
 def examine(scene: Scene) -> Examination:
     scene = tidied(with_subjects(scene))

@@ -18,6 +18,7 @@ class Blame:
         self._stands_alone = stands_alone
         self._rests_on = cache(exam.graph.rests_on)
         self._subject = exam.service
+        self._is_below_most_alerts = cache(exam.is_below_most_alerts)
         self._graph = exam.graph
         self._cleared = exam.cleared
         self._troubles = troubles
@@ -82,6 +83,8 @@ class Blame:
         if subject is None or service == subject:
             return 1.0
         is_linked = service in self._rests_on(subject)
+        if not is_linked and graph.knows(service) and self._is_below_most_alerts(service):
+            return LINKS.likely
         if self._stands_alone:
             return LINKS.unusual if is_linked else LINKS.unlikely
         if graph.kind(service) == "host" and is_linked and service not in graph.nodes:

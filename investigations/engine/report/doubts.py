@@ -8,6 +8,7 @@ from incidents.diagnosis.diagnosis import Gap
 from incidents.services.service_map import STORES
 from integrations.protocol.telemetry import Kind
 from investigations.engine.clue import SYMPTOMS, Clue, Mode, Sign
+from investigations.engine.collect.widening import unread_rivals
 from investigations.engine.detect import shapes
 from investigations.engine.detect.alerts import kind_of, names_harm
 from investigations.engine.detect.examination import Examination
@@ -45,6 +46,8 @@ def by_elimination(exam: Examination, ranking: Ranking, case: Sequence[Cast]) ->
     cleared = [clue.service for _, clue in findings.ruled_out(exam, ranking, ranking.standings[0])]
     below = exam.graph.callees(lead.service)
     well = [name for name in cleared if name in below or exam.graph.kind(name) in STORES]
+    unchanged = findings.unchanged(exam)
+    well += [name for name in below if name in unchanged and name not in well]
     if exam.graph.kind(lead.service) in ("probe", "proxy"):
         return []
     if well:
@@ -117,16 +120,25 @@ def unseen(exam: Examination, first: RankedService | None, case: Sequence[Cast])
             if alert.service not in graph.rests_on(first.service)
             if graph.guess(alert.service, first.service) == LINKS.unlikely
         }
+        is_unlinked = exam.service != start and not graph.are_linked(
+            exam.service or "", start or ""
+        )
+        if exam.service and is_unlinked and exam.is_below_most_alerts(first.service):
+            yield Gap(source=f"The alert on {exam.service}", reason="is not explained by this")
         for name, service in list(apart.items())[:MOST_GAPS]:
             yield Gap(source=f"{name} on {service}", reason="is not explained by this")
 
 
-def unread_below(suspect: str, exam: Examination) -> Leap | None:
-    """In a large fleet, the wave ended before it had read all that the suspect depends on."""
-    if not (unread := [it for it in exam.graph.callees(suspect) if it in exam.unjudged]):
+def left_unread(suspect: str | None, exam: Examination, case: Sequence[Cast]) -> Leap | None:
+    """In a large fleet, the wave ended before it had read all that could hold the cause."""
+    in_doubt = exam.unjudged if _is_inner(case) else exam.left_out
+    start = suspect or exam.service or ""
+    below = [it for it in exam.graph.callees(start) if it in in_doubt]
+    if not (unread := below or unread_rivals(exam, suspect)):
         return None
     verb, them = ("has", "it") if len(unread) == 1 else ("have", "them")
-    reason = f"{verb} not been read yet, and {suspect} depends on {them}"
+    why = f"{start} depends on {them}" if below else "could hold the cause"
+    reason = f"{verb} not been read yet, and {why}"
     return Leap(REPORT.unsure, Gap(source=wording.listed(unread), reason=reason, slow=True))
 
 

@@ -89,9 +89,13 @@ def recent_changes(exam: Examination, ours: Belonging) -> list[Cast]:
     return [("context", change_clue(report, 0)) for report in islice(reports, MOST_CHANGES)]
 
 
+def unchanged(exam: Examination) -> set[str]:
+    troubled = {clue.service for clue in exam.clues if clue.strength >= CLUES.notable}
+    return (exam.vitals.keys() | exam.well.keys()) - troubled - exam.unjudged
+
+
 def ruled_out(exam: Examination, ranking: Ranking, first: RankedService | None) -> Iterator[Cast]:
     """Whom a responder named or would suspect next: what changed, then what the suspect calls."""
-    troubled = {clue.service for clue in exam.clues if clue.strength >= CLUES.notable}
     callers = [first.service] if first else []
     changed = recent_changes(exam, Belonging(exam, first.service if first else None))
     nearby = [*exam.pointed_to, *(clue.service for _, clue in changed)]
@@ -99,7 +103,7 @@ def ruled_out(exam: Examination, ranking: Ranking, first: RankedService | None) 
         nearby += exam.graph.callees(caller)
     if not ranking.stands_alone and exam.graph.kind(exam.service) not in (*STORES, "host"):
         nearby += [name for name in exam.well if exam.graph.kind(name) in STORES]
-    cleared = (exam.vitals.keys() | exam.well.keys()) - troubled - {*callers} - exam.unjudged
+    cleared = unchanged(exam) - {*callers}
     for service in [name for name in dict.fromkeys(nearby) if name in cleared][:MOST_RULED_OUT]:
         if service not in exam.vitals:
             yield "ruled_out", exam.well[service]

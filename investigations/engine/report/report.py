@@ -37,10 +37,11 @@ def conclude(exam: Examination) -> Diagnosis:
         confidence = min(confidence, REPORT.unsure if cited else REPORT.no_cause)
     unseen = list(doubts.unseen(exam, first, cited))
     confidence = doubts.lowered(confidence, exam, cited, unseen)
-    for doubt in (doubts.leap_to, doubts.unread_below):
-        if first and (leap := doubt(first.service, exam)):
-            confidence = min(confidence, leap.surest)
-            unseen.append(leap.gap)
+    suspect = first.service if first else None
+    unlinked = doubts.leap_to(suspect, exam) if suspect else None
+    for leap in filter(None, (unlinked, doubts.left_unread(suspect, exam, cited))):
+        confidence = min(confidence, leap.surest)
+        unseen.append(leap.gap)
     symptom = ranking.complaint.clue
     if symptom and ranking.stands_alone and symptom.sign in SYMPTOMS:
         symptom = None
@@ -48,7 +49,7 @@ def conclude(exam: Examination) -> Diagnosis:
     if symptom and not (symptom.check == "alert_rule" and any(it.stated for _, it in cited)):
         cited.append(("symptom", symptom))
     cited = _once_each(cited)
-    ours = Belonging(exam, first.service if first else None)
+    ours = Belonging(exam, suspect)
     listed = _once_each(
         [
             *cited,

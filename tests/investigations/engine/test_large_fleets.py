@@ -20,6 +20,7 @@ from integrations.protocol.queries import RecallMemories
 from integrations.protocol.questions import ListAlerts, ListSignals, ReadLogs, ReadSignal
 from integrations.protocol.source import Answer, Source, SourceError
 from integrations.safeguards.incremental import EarlierReads
+from investigations.engine.collect import survey
 from investigations.engine.collect.asking import Asker
 from investigations.engine.collect.fleet_map import FleetMap
 from investigations.engine.collect.trail import Trail
@@ -256,6 +257,54 @@ def test_what_was_not_read_is_not_ruled_out_by_a_signal_that_few_have():
 
     diagnosis = stage.diagnose(sources=[stage.source().wrapped(refusing)])
     assert [it.claim for it in diagnosis.findings if it.role == "ruled_out"] == []
+
+
+def hub(callees, failing, strained=None):
+    stage = fleet({"s0": 3, **failing}, size=callees + 2)
+    stage.calls = [("s0", f"s{n}") for n in range(1, callees + 1)]
+    del stage.series["client_error_percent"]
+    for name in (f"s{n}" for n in range(callees + 2)):
+        stage.measure(name, "cpu_percent", stepped(20, 99) if name == strained else steady(20))
+    return stage
+
+
+def test_what_all_the_callees_of_a_hub_rest_on_is_read():
+    victims = [f"s{n}" for n in range(1, 61)]
+    stage = hub(60, dict.fromkeys(victims, 10), strained="s61")
+    stage.calls += [(name, "s61") for name in victims]
+    assert stage.diagnose().hypothesis.cause == "s61 is short of CPU"
+
+
+def test_the_last_callee_of_a_hub_is_read_though_a_glance_misses_its_trouble():
+    stage = hub(100, {"s99": 30})
+    assert stage.diagnose(sources=[stage.source().wrapped(blind)]).hypothesis.service == "s99"
+
+
+def test_a_hub_is_blamed_by_elimination_of_all_its_callees():
+    cause = hub(60, {}).diagnose().hypothesis.cause
+    assert cause == "something inside s0, since s1, s10, s11 and 57 more are unchanged"
+
+
+@pytest.mark.parametrize("most", [150, 3])
+def test_a_storm_is_read_to_its_last_alert_or_the_answer_says_what_was_not(most, monkeypatch):
+    monkeypatch.setattr(survey, "MOST_ADDED", most)
+    alerting = [f"s{n}" for n in range(40)]
+    stage = hub(40, {**dict.fromkeys(alerting, 10), "s1": 30})
+    stage.calls = [("s0", "s1")]
+    diagnosis = stage.diagnose(alerts=firing(*alerting))
+    unread = set(alerting).difference(*(it.services for it in reads(stage) if not it.spot))
+    is_told = any("not been read yet" in gap.reason for gap in diagnosis.gaps)
+    assert diagnosis.hypothesis.service == "s1"
+    assert bool(unread) == is_told == (diagnosis.confidence < LIKELY) == (most == 3)
+
+
+def test_what_most_of_a_storm_rests_on_is_found_though_the_first_alert_is_apart():
+    alerting = [f"s{n}" for n in range(40)]
+    stage = hub(40, {**dict.fromkeys(alerting[12:], 10), "s41": 30})
+    stage.calls = [("s0", "s40"), *((name, "s41") for name in alerting[12:])]
+    diagnosis = stage.diagnose(alerts=firing(*alerting))
+    assert diagnosis.hypothesis.service == "s41"
+    assert [gap.source for gap in diagnosis.gaps] == ["The alert on s0"]
 
 
 def call_of_the_model(stage, tool, sources, **arguments):
