@@ -85,6 +85,8 @@ def _still_stands(earlier: Diagnosis, fresh: Diagnosis, steers: Sequence[Steer])
     to swap it for a weak guess."""
     if earlier.hypothesis is None or _is_denied(earlier, steers):
         return False
+    if earlier.has_eased and not fresh.has_eased and (fresh.hypothesis or fresh.impact):
+        return False  # it is back
     return fresh.hypothesis is None or fresh.confidence < min(earlier.confidence, LIKELY)
 
 

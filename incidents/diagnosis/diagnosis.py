@@ -12,6 +12,8 @@ from incidents.services.changes import Change
 from incidents.services.service_map import ComponentKind
 from incidents.values.record import Moment, Record
 
+EASING = "easing"  # the check that finds a fault to have paused or ended
+
 Role = Literal["cause", "change", "symptom", "ruled_out", "context"]
 Trouble = Literal[
     "change",  # a deploy, a flag or a setting, whatever it broke
@@ -150,6 +152,10 @@ class Diagnosis(Record):
         """The findings that the hypothesis cites, the most telling first."""
         by_key = {finding.key: finding for finding in self.findings}
         return [by_key[key] for key in self.hypothesis.findings] if self.hypothesis else []
+
+    @property
+    def has_eased(self) -> bool:
+        return any(finding.check == EASING for finding in self.findings)
 
     @property
     def services(self) -> set[str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from incidents.diagnosis.diagnosis import Diagnosis
-from investigations.engine.clue import Clue
+from investigations.engine.clue import SYMPTOMS, Clue
 from investigations.engine.collect.asking import Asker
 from investigations.engine.collect.blind_spots import blind_spots, is_partial
 from investigations.engine.collect.closer_look import CloserLook, Details, Lead, leads_of, refined
@@ -15,11 +15,13 @@ from investigations.engine.collect.recalled import Recalled, Recollection, recal
 from investigations.engine.collect.survey import Survey
 from investigations.engine.collect.widening import Onward, onward_from
 from investigations.engine.detect.custom_checks import CustomChecks, Result, custom_clues
+from investigations.engine.detect.easing import as_it_was
 from investigations.engine.detect.examination import Examination, examine
 from investigations.engine.detect.plugins import run_plugins
-from investigations.engine.rank.ranking import rank
+from investigations.engine.rank.ranking import Ranking, rank
 from investigations.engine.report.report import conclude
 from investigations.engine.scene import Scene
+from investigations.engine.weights import REPORT
 from investigations.inquiry import Inquiry
 from investigations.settings import EngineSettings
 from investigations.skills.applying import checks_for, with_skills
@@ -89,8 +91,17 @@ async def _examine(inquiry: Inquiry, scene: Scene) -> tuple[Examination, NextSte
 def _first_reading(scene: Scene) -> tuple[Examination, NextSteps]:
     exam = examine(scene)
     ranking = rank(exam)
-    onward = onward_from(scene, exam, ranking)
+    if _is_quiet(ranking) and (earlier := as_it_was(scene)):
+        exam, onward = replace(exam, earlier=earlier), onward_from(scene, earlier, rank(earlier))
+    else:
+        onward = onward_from(scene, exam, ranking)
     return exam, NextSteps(leads_of(exam, ranking), wanted_by(exam, ranking), onward)
+
+
+def _is_quiet(ranking: Ranking) -> bool:
+    """Nothing that is still going on would be named."""
+    named = [it.clues[0].clue for it in ranking.standings[:1] if it.score >= REPORT.worth_naming]
+    return all(clue.is_over and clue.sign in SYMPTOMS for clue in named)
 
 
 def _diagnose(
@@ -105,6 +116,11 @@ def _diagnose(
     exam = deepened(refined(exam, details), depths)
     clues = [*exam.clues, *custom_clues(custom, exam.service)]
     clues += recalled_clues(recalled, exam.clues, exam.service)
-    unaided = conclude(replace(exam, clues=clues))
     more = list(custom_clues(skilled, exam.service))
+    if exam.earlier and _is_quiet(rank(replace(exam, clues=[*clues, *more]))):
+        eased = conclude(replace(exam.earlier, gaps=exam.gaps, is_partial=exam.is_partial))
+        if eased.hypothesis and eased.confidence >= REPORT.unsure:
+            eased = eased.model_copy(update={"as_of": exam.as_of})
+            return eased, eased
+    unaided = conclude(replace(exam, clues=clues))
     return conclude(replace(exam, clues=[*clues, *more])) if more else unaided, unaided

@@ -68,6 +68,8 @@ class Examination:
     unjudged: frozenset[str] = frozenset()  # those of them that no glance found well
     is_large: bool = False
     alerting_elsewhere: frozenset[str] = frozenset()  # of a large fleet, in other incidents only
+    earlier: "Examination | None" = None  # as of the last moment of a fault that has eased
+    recovery: Clue | None = None  # in such an earlier one, what shows that it has
 
     @property
     def calm(self) -> frozenset[str]:

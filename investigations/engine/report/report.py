@@ -48,7 +48,11 @@ def conclude(exam: Examination) -> Diagnosis:
     # The value behind an alert adds nothing to a cause that the alert itself states.
     if symptom and not (symptom.check == "alert_rule" and any(it.stated for _, it in cited)):
         cited.append(("symptom", symptom))
+    if exam.recovery:
+        cited.insert(1, ("context", exam.recovery))
+        confidence, symptom = min(confidence, REPORT.unsure), None
     cited = _once_each(cited)
+    is_harmless_now = ranking.stands_alone or exam.recovery
     ours = Belonging(exam, suspect)
     listed = _once_each(
         [
@@ -74,8 +78,8 @@ def conclude(exam: Examination) -> Diagnosis:
         hypothesis=_hypothesis([clue for _, clue in cited], exam) if first else None,
         impact=_impact(symptom),
         impact_on=symptom.service if symptom else None,
-        failing_share=None if ranking.stands_alone else measures.failing_share(exam),
-        latency_multiple=None if ranking.stands_alone else measures.latency_multiple(exam),
+        failing_share=None if is_harmless_now else measures.failing_share(exam),
+        latency_multiple=None if is_harmless_now else measures.latency_multiple(exam),
         affected=tuple(s.service for s in everyone if s is first or any(s is it for it in harmed)),
         dependents=tuple(it for it in dependents if it not in exam.unjudged)[:_MOST_DEPENDENTS],
         findings=tuple(map(_finding, listed, evidence)),
@@ -110,6 +114,8 @@ def _hypothesis(case: Sequence[Clue], exam: Examination) -> Hypothesis:
     if lead.routine:
         cause += ", as it was at this time before"
         next_check = f"Look for a job or load that is scheduled for {lead.service} at this time."
+    if exam.recovery:
+        cause = f"{cause.replace(f'{lead.service} is ', f'{lead.service} was ', 1)} (it has eased)"
     # A change says what to undo. What the cluster found says how that change broke things.
     faults = (clue for clue in case if clue.check == cluster_faults.CHECK)
     how = next(faults, None) if lead.change and not lead.mode else None

@@ -20,6 +20,7 @@ from integrations.protocol.queries import RecallMemories
 from integrations.protocol.questions import ListAlerts, ListSignals, ReadLogs, ReadSignal
 from integrations.protocol.source import Answer, Source, SourceError
 from integrations.safeguards.incremental import EarlierReads
+from investigations.continuity import follow_on
 from investigations.engine.collect import survey
 from investigations.engine.collect.asking import Asker
 from investigations.engine.collect.fleet_map import FleetMap
@@ -30,7 +31,7 @@ from investigations.tools.expression import RUN_EXPRESSION
 from investigations.tools.metrics import READ_SIGNAL
 from investigations.tools.tool import ToolError
 from response.assess import assess
-from tests.investigations.staging import Stage, ago, series_of, steady, stepped
+from tests.investigations.staging import Stage, ago, series_of, shop, steady, stepped
 
 SIX_CALLS_AWAY = {"s0": 3, "s1": 4, "s3": 6, "s7": 9, "s15": 14, "s31": 20, "s63": 30}
 
@@ -305,6 +306,42 @@ def test_what_most_of_a_storm_rests_on_is_found_though_the_first_alert_is_apart(
     diagnosis = stage.diagnose(alerts=firing(*alerting))
     assert diagnosis.hypothesis.service == "s41"
     assert [gap.source for gap in diagnosis.gaps] == ["The alert on s0"]
+
+
+def paused(failing, samples, size):
+    stage = fleet(failing, size=size)
+    for found in stage.series.values():
+        for index, each in enumerate(found):
+            values = np.concatenate([each.values[samples:], each.values[:samples]])
+            found[index] = replace(each, values=values)
+    return stage
+
+
+@pytest.mark.parametrize(("samples", "size"), [(2, 64), (4, 255), (16, 64)])
+def test_a_fault_that_has_paused_is_named_as_eased(samples, size):
+    diagnosis = paused(SIX_CALLS_AWAY, samples, size).diagnose()
+    assert diagnosis.hypothesis.cause == "s63 was failing requests (it has eased)"
+    assert diagnosis.confidence < LIKELY
+    assert diagnosis.support[1].claim.startswith("s0 error rate has eased, and is now 0.")
+    assert (diagnosis.as_of, diagnosis.impact, diagnosis.failing_share) == (ago(0), None, None)
+    assert diagnosis.chart.lines[0].times[-1] == ago(0).timestamp()
+
+
+def test_a_fault_that_is_back_is_no_longer_said_to_have_eased():
+    eased = paused({"s0": 3, "s1": 10}, 4, size=7).diagnose()
+    back = fleet({"s0": 3, "s1": 10}, size=7).diagnose().model_copy(update={"confidence": 0.4})
+    assert eased.has_eased
+    assert not follow_on(eased, back, ()).has_eased
+
+
+def test_a_blip_that_is_over_has_no_cause():
+    blip = np.concatenate([stepped(0.1, 9, since=3, count=114), steady(0.1, 6)])
+    stage = shop(web__error_percent=blip, orders__error_percent=blip * 2)
+    assert stage.diagnose().hypothesis is None
+
+
+def test_a_fault_that_ended_long_before_the_alert_is_not_its_cause():
+    assert paused({"s0": 3, "s1": 10}, 40, size=7).diagnose().hypothesis is None
 
 
 def call_of_the_model(stage, tool, sources, **arguments):
