@@ -5,7 +5,7 @@ import re
 from actuation.decision.grounds import Grounds
 from incidents.alerts.subjects import in_any_spelling
 from incidents.services.service_map import STORES
-from incidents.values.words import words
+from incidents.values.words import tokens, words
 
 _STORES = re.compile(
     r"\b(\w*db|database|datastore|postgre\w*|pg|pgbouncer|\w*sql\w*|rds|aurora|oracle|mongo\w*"
@@ -24,6 +24,7 @@ _SECURITY = re.compile(
     r"|injection|ddo|brute ?force|credential stuffing|privilege escalation|falco|guard ?duty|waf"
     r"|cve|crypto ?min\w+|unauthori[sz]ed access)\b"
 )
+_MERELY_NAMED = re.compile(r"\bsecurity(?! (incident|alert|event|finding|threat|violation))")
 _CLASSIFYING_LABELS = ("category", "type", "kind", "class", "source")
 
 
@@ -50,17 +51,30 @@ def data_layer(grounds: Grounds) -> bool:
 
 
 def security(grounds: Grounds) -> bool:
-    said = [
-        text
-        for alert in grounds.alerts
-        for text in (
-            alert.name,
-            alert.summary,
-            *map(in_any_spelling(alert.labels).get, _CLASSIFYING_LABELS),
-        )
-    ]
-    said += [f.claim for f in grounds.diagnosis.support if f.role == "cause"]
-    return any(_SECURITY.search(f"{_plain(text)} {text.casefold()}") for text in said if text)
+    """A service's name says what it does, and nothing of what has happened to it."""
+    causes = [f for f in grounds.diagnosis.support if f.role == "cause"]
+    services = [grounds.service, *(it.service for it in grounds.alerts)]
+    services += [it.service for it in causes]
+    names = {_plain(name) for name in services if name}
+    # An alert from falco or waf is that tool's own word.
+    longer = {name for name in names if name == "security" or not _SECURITY.fullmatch(name)}
+    said = [_without(names, finding.claim) for finding in causes]
+    for alert in grounds.alerts:
+        said += [_without(longer, text) for text in (alert.name, alert.summary) if text]
+        labels = map(in_any_spelling(alert.labels).get, _CLASSIFYING_LABELS)
+        said += [_without(longer, it, is_a_label=True) for it in labels if it]
+    return any(map(_SECURITY.search, said))
+
+
+def _without(names: set[str], text: str, is_a_label: bool = False) -> str:
+    """In both spellings, since DDoS and GuardDuty are one word or two."""
+    said = f"{_plain(text)} | {' '.join(tokens(text))}"
+    for name in filter(_SECURITY.search, sorted(names, key=len, reverse=True)):
+        if name != "security":
+            said = re.sub(r"\b" + "s? ?".join(name.split()) + r"s?\b", "|", said)
+    if not is_a_label and any("security" in name.split() for name in names):
+        return _MERELY_NAMED.sub("|", said)  # SecurityServiceDown, of ts-security-service
+    return said
 
 
 def _plain(text: str) -> str:

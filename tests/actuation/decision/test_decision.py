@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from actuation.decision import signals
 from actuation.decision.decision import decide
 from actuation.decision.grounds import Grounds, Rules
 from actuation.settings import ActionSettings
@@ -146,6 +147,29 @@ def test_each_concern_calls_a_person_and_nothing_runs_unasked(grounds, reason, i
     assert ruling.decision == "ESCALATE"
     assert reason in ruling.reason
     assert [action.requires_approval for action in ruling.actions] == [True] * is_staged
+
+
+@pytest.mark.parametrize(
+    ("service", "labels", "is_cautious"),
+    [
+        ("ts-security-service", {}, False),
+        ("security", {"alertname": "SecurityDown"}, False),
+        ("ts-security-service", {"alertname": "SecurityServiceDown"}, False),
+        (
+            "malware-scanner",
+            {"alertname": "MalwareScannerDown", "source": "malware-scanner"},
+            False,
+        ),
+        ("malware-scanner", {"alertname": "MalwareFound"}, True),
+        ("security-api", {"alertname": "SecurityIncident"}, True),
+        ("security-api", {"alertname": "BruteForce"}, True),
+        ("security", {"category": "security"}, True),
+        ("falco", {"alertname": "FalcoRuleMatched"}, True),
+        ("web", {"alertname": "DDoS"}, True),
+    ],
+)
+def test_a_name_alone_makes_no_security_incident(service, labels, is_cautious):
+    assert signals.security(leak(service=service, labels=labels)) == is_cautious
 
 
 def test_a_concern_left_out_of_always_escalate_still_needs_approval():
