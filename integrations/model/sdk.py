@@ -3,7 +3,9 @@
 import json
 import logging
 import os
+import re
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import anthropic
@@ -28,6 +30,8 @@ _FIELDS_USED: dict[str, dict[str, type]] = {
     "text": {"text": str},
     "tool_use": {"id": str, "name": str, "input": dict},
 }
+# Anthropic's, Bedrock's and Vertex's. A capital tells them from other servers' hexadecimal ones.
+_CLAUDES_ID = re.compile(r"(?:msg|toolu)_(?:bdrk_|vrtx_)?01(?=.*[A-Z])[A-Za-z0-9]{22}")
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +59,9 @@ class Client:
         while True:
             lacking = self._lacking(is_free) | refused
             try:
-                content = await self._post(features.request_of(body, lacking, may_use_tools))
+                content, headers = await self._post(
+                    features.request_of(body, lacking, may_use_tools)
+                )
                 break
             except ModelError as error:
                 named = features.refused_in(error.detail) - lacking
@@ -70,7 +76,7 @@ class Client:
         except ValueError:
             mend = "It was not a Messages reply. Check the base URL."
             raise ModelError("invalid", INVALID, mend, maybe_billed=True) from None
-        if is_free and is_claude(message.model or ""):
+        if is_free and _is_from_claude(message, headers):
             mend = f"{model} is answered by Claude. Give it that price in model.prices."
             self._billed_after_all = ModelError("budget", "the model's price is wrong", mend)
             raise self._billed_after_all
@@ -83,9 +89,10 @@ class Client:
             return lacking - {"structured outputs"}
         return lacking | {"structured outputs"}
 
-    async def _post(self, request: Json) -> bytes:
+    async def _post(self, request: Json) -> tuple[bytes, Mapping[str, str]]:
         try:
-            return await (await self._messages.create(**request)).read()
+            response = await self._messages.create(**request)
+            return await response.read(), response.headers
         except Exception as error:
             raise as_model_error(error, self._settings, request["model"], self._key) from None
 
@@ -138,8 +145,20 @@ class _Message(BaseModel):
 
     content: list[Json]
     stop_reason: str | None
+    id: Any = None
     model: str | None = None
     usage: _Counts | None = None
+
+
+def _is_from_claude(message: _Message, headers: Mapping[str, str]) -> bool:
+    """A gateway may put its alias in place of the model's name, but seldom hides all the rest."""
+    ids = (message.id, *(block.get("id") for block in message.content))
+    names = (message.model or "", *(text for name, text in headers.items() if "model" in name))
+    return (
+        any(map(is_claude, names))
+        or any(_CLAUDES_ID.fullmatch(str(each)) for each in ids)
+        or any("anthropic-ratelimit-" in name for name in headers)
+    )
 
 
 def _reply(message: _Message) -> ModelReply:

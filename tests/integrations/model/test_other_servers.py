@@ -70,8 +70,11 @@ async def test_a_paid_server_loses_each_feature_that_it_refuses_and_keeps_its_pr
     assert (len(api.rejections), all(talk.cost_usd for talk in talks)) == (2, True)
 
 
-async def test_claude_behind_a_free_name_is_called_once_and_no_more():
-    with messages_api(lambda _: reply(model="claude-opus-5-6")) as api:
+@pytest.mark.parametrize(
+    "sign", [{"model": "claude-opus-5-6"}, {"id": "msg_bdrk_01AbCdEfGhJkLmNpQrStUvWx"}]
+)
+async def test_claude_behind_a_free_name_is_called_once_and_no_more(sign):
+    with messages_api(lambda _: reply(**sign)) as api:
         api.context = 32_000
         async with api.model(**OWN) as model:
             for _ in range(2):
