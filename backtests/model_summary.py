@@ -31,7 +31,8 @@ class ModelSummary(Record):
             f"With {self.cheap} and {self.strong}, top-1 gained {moves.gained} and lost "
             f"{moves.lost} (McNemar p = {moves.p_value:.2g})."
         )
-        yield f"Claude replied in {self.answered} of {self.run} cases, and helped in {self.helped}."
+        replied = f"The model replied in {self.answered} of {self.run} cases"
+        yield f"{replied}, and helped in {self.helped}."
         yield f"Its lead named the true cause in {self.own_view_right}."
         for setback, count in self.setbacks.items():
             yield f"In {count} of them, {setback}."

@@ -103,7 +103,7 @@ class Scores(Record):
         parts = {
             "Rules, on those they were tuned on": self.tuning,
             "Rules, on those kept out of tuning": self.kept,
-            "Claude, on both": self.model,
+            "The model, on both": self.model,
         }
         for title, score in parts.items():
             if score is None:
@@ -113,7 +113,7 @@ class Scores(Record):
             yield f"  Wanted ones, posted:      {score.wanted_posted}"
             yield f"  Unwanted ones, held back: {score.unwanted_held}"
             if score is self.model:
-                yield f"  Claude decided {score.by_model} of these, and rules the rest."
+                yield f"  The model decided {score.by_model} of these, and rules the rest."
             for miss in score.misses:
                 yield f"  {'Held' if miss.wanted else 'Posted'} wrongly: {miss.id}. {miss.why}"
 

@@ -44,7 +44,7 @@ async def polish(draft: Draft, model: Model | None) -> tuple[GateVerdict, Draft]
             detail += f" ({error.reason})"
         else:
             if not (fault := fault_in(lines, draft)):
-                verdict = _verdict("rewritten", "Claude shortened it", by_model=True)
+                verdict = _verdict("rewritten", "The model shortened it", by_model=True)
                 return verdict, _trimmed(_reworded(draft, lines))
             detail += f" (the model's rewrite {fault})"
     return _verdict("trimmed", detail), _trimmed(draft)

@@ -107,7 +107,7 @@ class Explanation:
             self._out.print(plain(warning, "yellow"))
 
     def _print_model_line(self, reasoning: Reasoning) -> None:
-        who = "With Claude" if reasoning.helped else "The engine's answer alone"
+        who = "With the model" if reasoning.helped else "The engine's answer alone"
         note = f": {reasoning.note}" if reasoning.note else ""
         line = f"{who}{note}. Model cost: ${reasoning.cost_usd:.3f}."
         self._out.print(plain(line, "yellow" if note else "dim"))

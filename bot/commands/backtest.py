@@ -37,7 +37,7 @@ def backtest(
         typer.Option(min=1, help="Cases at once. Default: one a core, up to 8; 4 with a model."),
     ] = None,
     model: Annotated[
-        bool, typer.Option("--model", help="Score Claude's whole loop beside the engine alone.")
+        bool, typer.Option("--model", help="Score the model's whole loop beside the engine alone.")
     ] = False,
     budget: Annotated[
         float | None,
@@ -120,7 +120,7 @@ async def _score_situations(use: "ModelUse | None", as_json: bool) -> None:
         else "\n".join(scores.lines())
     )
     if scores.model and not scores.model.by_model:
-        raise UserError("Claude judged none of them, so these figures are the rules' alone.")
+        raise UserError("The model judged none of them, so these figures are the rules' alone.")
 
 
 def _write_page(path: Path, page: str) -> None:

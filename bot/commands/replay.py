@@ -35,7 +35,7 @@ def replay(
         bool, typer.Option("--overwrite", help="Let --save replace a case.")
     ] = False,
     model: Annotated[
-        bool, typer.Option("--model", help="Let Claude go on from the engine's answer.")
+        bool, typer.Option("--model", help="Let the model go on from the engine's answer.")
     ] = False,
     todays_settings: Annotated[
         bool,

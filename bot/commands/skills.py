@@ -45,7 +45,7 @@ def try_one(
         Path | None,
         typer.Argument(metavar="DIR", help="A folder of cases. Default: your own kept incidents."),
     ] = None,
-    model: Annotated[bool, typer.Option("--model", help="Have Claude read it too.")] = False,
+    model: Annotated[bool, typer.Option("--model", help="Have the model read it too.")] = False,
     budget: Annotated[
         float | None,
         typer.Option(metavar="USD", help="The most that --model may spend. Default: $10."),

@@ -104,7 +104,7 @@ async def investigation(
         "similar": [it for it in counting if it.check == "history"],
         "runbooks": [it for it in counting if it.check in ("runbook", "skill", "note")],
         "by_wave": _by_wave(found.findings, [it for it in history if it["number"] <= wave.number]),
-        "reasonings": [(f"Claude, in wave {key}", each) for key, each in reasonings.items()]
+        "reasonings": [(f"The model, in wave {key}", each) for key, each in reasonings.items()]
         + [(f"The engine, in wave {wave.number}", _engines_steps(found))],
     }
 

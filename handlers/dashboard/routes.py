@@ -213,7 +213,7 @@ class Dashboard:
             )
         if step := form.get("step", "")[:80]:
             # On a line of its own, so that it never becomes part of their last sentence.
-            words += f"\n(from Claude's step “{step}”)"
+            words += f"\n(from the model's step “{step}”)"
         text = redact(words.replace("\0", ""), self._context.redact)
         async with self._context.database.write() as connection:
             details = {"incident": incident.id, "text": text}

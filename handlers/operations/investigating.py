@@ -42,7 +42,7 @@ async def investigated(session: Session, trouble: Trouble) -> tuple[Inquiry, Out
     outcome = await assess.assess(inquiry, response_context.settings)
     await session.tell(wording.cause(outcome.diagnosis))
     if response_context.model:
-        await session.tell("Claude is checking that")
+        await session.tell("The model is checking that")
         outcome = await assess.deliberate(
             inquiry, outcome.diagnosis, response_context.model, None, response_context.settings
         )

@@ -113,7 +113,7 @@ class OtherView(Record):
     """Where a deliberation ended in disagreement, the side that the hypothesis is not."""
 
     service: str | None
-    words: str  # "Claude suspects db: db CPU rose from 20% to 98%"
+    words: str  # "The model suspects db: db CPU rose from 20% to 98%"
     check: str | None = None  # what would settle it
 
 

@@ -63,9 +63,9 @@ def _on_a_departure(
         return DeliberationVerdict(theory, doubtful, _objected(ruling), True)
     view = OtherView(
         service=theory.service,
-        words=f"Claude suspects {theory.service}: {theory.own[0].finding.claim}"
+        words=f"The model suspects {theory.service}: {theory.own[0].finding.claim}"
         if theory.service
-        else f"Claude sees {theory.headline}",
+        else f"The model sees {theory.headline}",
         check=(ruling.settle if ruling else None) or theory.verify,
     )
     confidence = min(engines.confidence, doubtful) if ruling and is_measured else None
@@ -86,7 +86,7 @@ def _within_its_footing(chance: float, theory: Theory) -> float:
 
 def _objected(ruling: Ruling) -> OtherView:
     stance = f"suspects {ruling.rival}" if ruling.rival else "doubts it"
-    words = f"Claude's second opinion {stance}: {ruling.objections[0].text}"
+    words = f"The model's second opinion {stance}: {ruling.objections[0].text}"
     return OtherView(service=ruling.rival, words=words, check=ruling.settle)
 
 

@@ -341,6 +341,6 @@ def _alerts(card: Card) -> list[str]:
     if diagnosis := card.diagnosis:
         how = mrkdwn.text(wording.how(diagnosis.reasoning), 200)
         is_pending = card.incident.schedule.reasoning_due_at and card.incident.status == "open"
-        further = ". Claude is looking further" if is_pending else ""
+        further = ". The model is looking further" if is_pending else ""
         lines.append(f"Checked at {card.time(diagnosis.as_of)}, {how}{further}")
     return lines

@@ -78,7 +78,7 @@ def looking(service: str | None) -> str:
 
 def checking(diagnosis: Diagnosis) -> str:
     so_far = mrkdwn.text(wording.sentence(wording.cause(diagnosis)), 300)
-    return f"{so_far} Claude is looking further…"
+    return f"{so_far} The model is looking further…"
 
 
 def looked(service: str | None) -> str:

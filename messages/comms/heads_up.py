@@ -106,5 +106,5 @@ def _unsaid(heads_up: HeadsUp, verdicts: Sequence[GateVerdict], now: datetime) -
 def _said(heads_up: HeadsUp, votes: Sequence[bool], now: datetime) -> str:
     marks = [f"{_tally(votes)}."] if votes else []
     if grade := heads_up.grade:
-        marks.append(f"Claude's grade: {_NOVELTY[grade.novelty]}, {_ACCURACY[grade.accuracy]}.")
+        marks.append(f"The model's grade: {_NOVELTY[grade.novelty]}, {_ACCURACY[grade.accuracy]}.")
     return _title(heads_up, now) + (f"\n> {' '.join(marks)}" if marks else "")

@@ -76,8 +76,9 @@ def how(reasoning: Reasoning | None) -> str:
     """Follows "Checked" or "Answered"."""
     by = "without a model"
     if reasoning and reasoning.helped:
-        is_own = any(it.model and "claude" not in it.model for it in reasoning.steps)
-        by = "with your own model" if is_own and not reasoning.cost_usd else "with Claude"
+        by = "with Claude"
+        if any(it.model and "claude" not in it.model.casefold() for it in reasoning.steps):
+            by = "with a model" if reasoning.cost_usd else "with your own model"
     return f"{by}: {reasoning.note}" if reasoning and reasoning.note else by
 
 

@@ -125,7 +125,7 @@ async def _reply(
     if earlier and not is_new and now - earlier.diagnosis.as_of < FRESH:
         diagnosis = earlier.diagnosis
         if model:
-            await _show_progress(context, question, "Claude is looking into that…")
+            await _show_progress(context, question, "The model is looking into that…")
     else:
         diagnosis = await _look(context, question, inquiry, model if is_for_the_cause else None)
         look = ThreadLook(topic=topic, diagnosis=diagnosis)

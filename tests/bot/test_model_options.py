@@ -67,7 +67,7 @@ def test_a_model_that_never_answers_does_not_pass_for_a_result(midwatch, cases, 
     api.script = lambda _: Status(429, retry_after=600)
     code, out, error = midwatch("backtest", cases / "stock", "--model")
     assert code == 2
-    assert "Claude replied in 0 of 1 cases" in out
+    assert "The model replied in 0 of 1 cases" in out
     assert "the engine's alone: the model's rate limit was reached" in error
 
 

@@ -123,7 +123,7 @@ async def test_a_heads_up_is_graded_once_when_there_has_been_time_to_tell(shift,
     await shift.live(minutes=45, every=15)
     [request] = api.requests
     assert "good catch" in request.text
-    assert "Claude's grade: new, borne out." in await shift.why()
+    assert "The model's grade: new, borne out." in await shift.why()
 
 
 async def test_a_source_that_is_withheld_from_the_model_keeps_heads_ups_from_it(shift, api, model):

@@ -182,7 +182,9 @@ def test_another_view_stands_below_the_cause_with_what_would_settle_it(stage, sl
         return stage.stored(incident_store.get, slow_search.id)
 
     eventually(lambda: stored().schedule.waves)
-    view = OtherView(service="db", words="Claude suspects db: its CPU is at 98%", check="Ask db.")
+    view = OtherView(
+        service="db", words="The model suspects db: its CPU is at 98%", check="Ask db."
+    )
     fields = {"as_of": datetime.now(UTC), "other_view": view, "gaps": (), "chart": None}
     # No more waves are due, and one that is under way is not kept, as its number is lower.
     stage.stored(set_columns, slow_search.id, waves=100, wave_due_at=None)

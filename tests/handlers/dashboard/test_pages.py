@@ -208,7 +208,7 @@ def test_a_redirection_starts_a_wave_and_an_open_page_follows(tmp_path, slack):
             page.locator("textarea").first.fill("Look at the cache")
             page.get_by_role("button", name="Redirect").first.click()
             expect(page.locator("#reasoning")).to_contain_text(
-                "Look at the cache (from Claude's step “payments”)"
+                "Look at the cache (from the model's step “payments”)"
             )
             expect(page.locator("#findings")).to_contain_text("2 waves in all")
             page.evaluate("window.isTheSamePage = true")

@@ -196,7 +196,7 @@ async def test_where_they_still_disagree_both_views_are_kept_with_the_check_that
     after, _ = await played(with_agents(adversary=objecting("orders", times=9)), inquiry, before)
 
     assert (after.hypothesis, after.suspects) == (before.hypothesis, before.suspects)
-    assert after.other_view.words.startswith("Claude suspects db: db cpu_percent rose")
+    assert after.other_view.words.startswith("The model suspects db: db cpu_percent rose")
     assert after.other_view.check == "Compare orders with its callers."
     assert after.reasoning.contested
     assert after.confidence < 0.6

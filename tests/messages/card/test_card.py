@@ -69,10 +69,10 @@ def test_alerts_of_one_name_are_told_apart_by_the_labels_that_differ():
 
 
 def test_a_disagreement_shows_both_views_and_what_would_settle_it():
-    view = OtherView(service="db", words="Claude suspects db: <!here>", check="Open its graph.")
+    view = OtherView(service="db", words="The model suspects db: <!here>", check="Open its graph.")
     found = diagnosis("cart").model_copy(update={"other_view": view})
     shown = str(card.render(card_about("cart", found)))
-    assert shown.index(" cause: ") < shown.index("*Another view:* Claude suspects db: &lt;")
+    assert shown.index(" cause: ") < shown.index("*Another view:* The model suspects db: &lt;")
     assert "*To settle it:* Open its graph." in shown
 
 
