@@ -8,9 +8,11 @@ purge's own entry vouches for what is left.
 import hashlib
 import json
 import secrets
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 import sqlalchemy as sa
 from pydantic import Json
@@ -20,6 +22,9 @@ from incidents.migrations import append_only
 from incidents.storage.database import Connection, upsert
 from incidents.tables.actions import audit, audit_head
 from incidents.values.record import Record
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 _HASHED = ("number", "at", "principal_kind", "principal", "event", "details")
 _START = (0, "0" * 64)
@@ -106,6 +111,26 @@ async def has_a_purge_since(connection: Connection, length: int) -> bool:
     """Work that read before a purge and writes after it would bring back what was erased."""
     later = sa.exists().where(audit.c.number > length, audit.c.event == _PURGED)
     return bool(await connection.scalar(sa.select(later)))
+
+
+class _Purged(Exception):
+    pass
+
+
+async def start_over_if_purged(connection: Connection, length: int) -> None:
+    """For work under `redone_after_a_purge`, before it writes."""
+    if await has_a_purge_since(connection, length):
+        raise _Purged
+
+
+def redone_after_a_purge(work: Callable[P, Awaitable[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
+    @wraps(work)
+    async def until_done(*args: P.args, **kwargs: P.kwargs) -> T:
+        while True:
+            with suppress(_Purged):
+                return await work(*args, **kwargs)
+
+    return until_done
 
 
 async def verify(connection: Connection, anchor: str | None = None) -> ChainCheck:

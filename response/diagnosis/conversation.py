@@ -113,6 +113,7 @@ def as_kept(reply: ResponderReply, graph: str | None = None) -> ChatAnswer:
     )
 
 
+@audit.redone_after_a_purge
 async def answer(context: ResponseContext, incident_id: int, ts: str) -> None:
     this_one = (tables.chat.c.incident_id == incident_id, tables.chat.c.ts == ts)
     async with context.database.read() as connection:
@@ -133,12 +134,10 @@ async def answer(context: ResponseContext, incident_id: int, ts: str) -> None:
     heeded = reply.rules_out if question.may_steer else ()
     ruled_out = list(dict.fromkeys((*question.rules_out, *heeded)))
     async with context.database.write() as connection:
-        is_stale = await audit.has_a_purge_since(connection, audited)
-        if not is_stale and (incident := await incident_store.get(connection, incident_id)):
+        await audit.start_over_if_purged(connection, audited)
+        if incident := await incident_store.get(connection, incident_id):
             stored = as_kept(reply, graph).model_dump(mode="json")
             await chat.update(connection, question, answer=stored, rules_out=ruled_out)
             await schedule.mark_for_sync(connection, incident_id)
             if len(ruled_out) > len(question.rules_out):
                 await _call_for_a_wave(connection, incident)
-    if is_stale:
-        await answer(context, incident_id, ts)

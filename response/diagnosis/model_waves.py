@@ -40,19 +40,14 @@ class Deliberations(Workflows):
         await self._context.draw_for_the_card(incident_id)
 
 
+@audit.redone_after_a_purge
 async def deliberate(context: ResponseContext, incident_id: int) -> None:
-    while not await _try(context, incident_id):
-        pass
-
-
-async def _try(context: ResponseContext, incident_id: int) -> bool:
-    """False if it may quote an incident that was purged meanwhile."""
     async with context.database.read() as connection:
         audited = await audit.length(connection)
         before = await incident_store.get(connection, incident_id)
         basis = await wave_store.current(connection, incident_id)
         if before is None or before.schedule.reasoning_due_at is None:
-            return True
+            return
         inquiry = await context.inquiry(connection, before)
     reasoned = None
     if basis and before.status == "open" and (model := context.model_for(before)):
@@ -65,9 +60,8 @@ async def _try(context: ResponseContext, incident_id: int) -> bool:
         after = await incident_store.get(connection, incident_id)
         latest = await wave_store.current(connection, incident_id)
         if after is None:
-            return True
-        if await audit.has_a_purge_since(connection, audited):
-            return False
+            return
+        await audit.start_over_if_purged(connection, audited)
         if reasoned and basis and latest and after.is_of_this_episode(basis.diagnosis.as_of):
             # Alerts, findings and responders' words may all have come in meanwhile.
             inquiry = await context.inquiry(connection, after)
@@ -81,4 +75,3 @@ async def _try(context: ResponseContext, incident_id: int) -> bool:
         await incident_store.apply(connection, incident_id, schedule.reasoning_due(due))
         if reasoned:
             await common_causes.weigh(connection, incident_id, context.alerts, inquiry.as_of)
-    return True

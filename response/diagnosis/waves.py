@@ -56,16 +56,10 @@ class Waves(Workflows):
         await self._context.draw_for_the_card(incident_id)
 
 
+@audit.redone_after_a_purge
 async def investigate(context: ResponseContext, incident_id: int, number: int) -> bool:
     """`number` counts the engine's runs, so that one that runs twice is kept once. False if it
     found nothing new."""
-    while (is_news := await _try(context, incident_id, number)) is None:
-        pass
-    return is_news
-
-
-async def _try(context: ResponseContext, incident_id: int, number: int) -> bool | None:
-    """None if it may quote an incident that was purged meanwhile."""
     async with context.database.read() as connection:
         audited = await audit.length(connection)
         before = await incident_store.get(connection, incident_id)
@@ -79,8 +73,7 @@ async def _try(context: ResponseContext, incident_id: int, number: int) -> bool 
         after = await incident_store.get(connection, incident_id)
         if after is None or after.schedule.waves >= number:
             return True
-        if await audit.has_a_purge_since(connection, audited):
-            return None
+        await audit.start_over_if_purged(connection, audited)
         is_news, is_for_the_model = await _fold_in(connection, context, after, inquiry, fresh)
         changes = [_wave_done(number, before, after, fresh, is_news)]
         if context.model and after.status == "open" and is_for_the_model:
