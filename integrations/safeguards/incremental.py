@@ -244,7 +244,9 @@ def _joined_series(
     for series in old:
         later = unmatched.pop(_name(series), None) if unmatched else None
         # The two reads' steps need not line up, so half a step is kept clear between them.
-        until = later.times[0] - step / 2 if later and len(later.times) else seam
+        # A source may give finer samples than were asked for, and then its own step counts.
+        own = min([step, *np.diff(series.times[-2:]), *np.diff(later.times[:2])]) if later else step
+        until = later.times[0] - own / 2 if later and len(later.times) else seam
         first, last = series.times.searchsorted((start, min(until, seam + step / 2)))
         times, values = series.times[first:last], series.values[first:last]
         if later:

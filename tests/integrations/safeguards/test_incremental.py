@@ -206,3 +206,15 @@ async def test_a_read_does_not_fail_because_an_older_one_that_it_waited_for_did(
     assert isinstance(first, SourceError)
     assert same is first
     assert later == Answer([], "new")
+
+
+async def test_samples_finer_than_the_step_that_was_asked_for_join_with_no_gap():
+    async def read(question):
+        times = np.arange(question.window.start.timestamp(), question.window.end.timestamp(), 5)
+        return Answer([Series("web", times, np.ones(len(times)))], "")
+
+    source = EarlierReads().continued(Source("recording", {ReadSignal: read}))
+    signal = Signal("errors", Kind.ERRORS, Unit.RATIO, "errors")
+    for minutes in (0, 1):
+        answer = await source.ask(ReadSignal(window=until(minutes), signal=signal, step=30))
+    assert set(np.diff(answer.records[0].times)) == {5}
