@@ -12,6 +12,7 @@ from incidents.diagnosis.assessment import LIKELY, Action, Decision
 from messages.markup import wording
 
 SURE_ENOUGH_TO_ACT = 0.8
+_MOST_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -164,8 +165,8 @@ def _warnings(grounds: Grounds) -> tuple[str, ...]:
         warnings.append("Don't restart or delete anything before its state is saved as evidence.")
     victims = [name for name in grounds.affected if name != grounds.suspect]
     if victims and not warnings and grounds.diagnosis.confidence >= LIKELY and grounds.suspect:
-        warnings.append(
-            f"Don't restart {wording.listed(victims, joiner='or')}: the trouble seems to start in "
-            f"{grounds.suspect}."
-        )
+        named = wording.listed(victims, joiner="or")
+        if len(victims) > _MOST_NAMED:
+            named = f"the {len(victims)} other services with symptoms"
+        warnings.append(f"Don't restart {named}: the trouble seems to start in {grounds.suspect}.")
     return tuple(warnings)

@@ -18,11 +18,13 @@ if TYPE_CHECKING:
 
 # Slack shows the picture about 340 px wide on a phone, where 14 pt becomes 11 px.
 _INCHES = (6.0, 4.0)
+_ROW_INCHES = 0.3
 _DPI = 130
 _POINTS = 14
 _COLOURS = ("#d1242f", "#0969da", "#8250df", "#57606a")
 _INK = "#1f2328"
 _MAX_MARKS = 3
+_LEGEND_WIDTH = 44  # characters
 _TICK_SECONDS = (10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400, 604800)
 
 
@@ -44,8 +46,11 @@ def draw(chart: Chart, timezone: str) -> bytes:
         _time_axis(axes, lines, ZoneInfo(timezone))
         _mark(axes, chart)
         handles = [*axes.lines[: len(lines)], *axes.patches]
-        labels = [shorten(line.label, 22) for line in lines] + ["normal"] * len(axes.patches)
-        columns = 3 if sum(map(len, labels[:3])) < 30 else 2
+        labels = [_in_the_legend(line.label) for line in lines] + ["normal"] * len(axes.patches)
+        pair = sum(max(map(len, half), default=0) for half in _halves(labels))
+        columns = 3 if sum(map(len, labels[:3])) < 30 else 2 if pair <= _LEGEND_WIDTH else 1
+        if columns == 1:  # so that a tall legend doesn't flatten the lines
+            figure.set_figheight(_INCHES[1] + _ROW_INCHES * (len(labels) - 2))
         figure.legend(
             handles,
             labels,
@@ -60,6 +65,17 @@ def draw(chart: Chart, timezone: str) -> bytes:
         png = io.BytesIO()
         figure.savefig(png, format="png")
     return png.getvalue()
+
+
+def _in_the_legend(label: str) -> str:
+    """A fleet's names often differ only at the end, so a long one loses its middle."""
+    label, half = " ".join(label.split()), _LEGEND_WIDTH // 2
+    return label if len(label) <= _LEGEND_WIDTH else f"{label[: half - 1]}…{label[-half:]}"
+
+
+def _halves(labels: list[str]) -> tuple[list[str], list[str]]:
+    """As a legend fills two columns."""
+    return labels[: (len(labels) + 1) // 2], labels[(len(labels) + 1) // 2 :]
 
 
 def _plot(axes: "Axes", chart: Chart, lines: list[Line]) -> None:

@@ -50,7 +50,9 @@ def by_elimination(exam: Examination, ranking: Ranking, case: Sequence[Cast]) ->
     well += [name for name in below if name in unchanged and name not in well]
     if exam.graph.kind(lead.service) in ("probe", "proxy"):
         return []
-    if well:
+    if len(well) > findings.MOST_RULED_OUT:
+        reason = f"{len(well)} of its dependencies are unchanged"
+    elif well:
         reason = f"{wording.listed(well)} {'is' if len(well) == 1 else 'are'} unchanged"
     elif exam.graph.knows(lead.service) and not below:
         reason = "it calls nothing else"
@@ -139,7 +141,7 @@ def left_unread(suspect: str | None, exam: Examination, case: Sequence[Cast]) ->
     verb, them = ("has", "it") if len(unread) == 1 else ("have", "them")
     why = f"{start} depends on {them}" if below else "could hold the cause"
     reason = f"{verb} not been read yet, and {why}"
-    return Leap(REPORT.unsure, Gap(source=wording.listed(unread), reason=reason, slow=True))
+    return Leap(REPORT.unsure, Gap(source=wording.listed(unread, most=2), reason=reason, slow=True))
 
 
 def leap_to(suspect: str, exam: Examination) -> Leap | None:

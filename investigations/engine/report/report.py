@@ -49,7 +49,7 @@ def conclude(exam: Examination) -> Diagnosis:
     if symptom and not (symptom.check == "alert_rule" and any(it.stated for _, it in cited)):
         cited.append(("symptom", symptom))
     if exam.recovery:
-        cited.insert(1, ("context", exam.recovery))
+        cited.insert(findings.MOST_AGAINST - 1, ("context", exam.recovery))  # still on the card
         confidence, symptom = min(confidence, REPORT.unsure), None
     cited = _once_each(cited)
     is_harmless_now = ranking.stands_alone or exam.recovery
@@ -115,7 +115,8 @@ def _hypothesis(case: Sequence[Clue], exam: Examination) -> Hypothesis:
         cause += ", as it was at this time before"
         next_check = f"Look for a job or load that is scheduled for {lead.service} at this time."
     if exam.recovery:
-        cause = f"{cause.replace(f'{lead.service} is ', f'{lead.service} was ', 1)} (it has eased)"
+        cause = cause.replace(f"{lead.service} is ", f"{lead.service} was ", 1)
+        cause += "; the trouble has eased"
     # A change says what to undo. What the cluster found says how that change broke things.
     faults = (clue for clue in case if clue.check == cluster_faults.CHECK)
     how = next(faults, None) if lead.change and not lead.mode else None

@@ -283,7 +283,7 @@ def test_the_last_callee_of_a_hub_is_read_though_a_glance_misses_its_trouble():
 
 def test_a_hub_is_blamed_by_elimination_of_all_its_callees():
     cause = hub(60, {}).diagnose().hypothesis.cause
-    assert cause == "something inside s0, since s1, s10, s11 and 57 more are unchanged"
+    assert cause == "something inside s0, since 60 of its dependencies are unchanged"
 
 
 @pytest.mark.parametrize("most", [150, 3])
@@ -320,9 +320,9 @@ def paused(failing, samples, size):
 @pytest.mark.parametrize(("samples", "size"), [(2, 64), (4, 255), (16, 64)])
 def test_a_fault_that_has_paused_is_named_as_eased(samples, size):
     diagnosis = paused(SIX_CALLS_AWAY, samples, size).diagnose()
-    assert diagnosis.hypothesis.cause == "s63 was failing requests (it has eased)"
+    assert diagnosis.hypothesis.cause == "s63 was failing requests; the trouble has eased"
     assert diagnosis.confidence < LIKELY
-    assert diagnosis.support[1].claim.startswith("s0 error rate has eased, and is now 0.")
+    assert diagnosis.support[-1].claim.startswith("s0 error rate has eased, and is now 0.")
     assert (diagnosis.as_of, diagnosis.impact, diagnosis.failing_share) == (ago(0), None, None)
     assert diagnosis.chart.lines[0].times[-1] == ago(0).timestamp()
 
