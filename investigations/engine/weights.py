@@ -1,8 +1,8 @@
 """Every hand-set number of the engine's judgement, in the order of the stages that read them.
 
-`python -m benchmarks.sensitivity` shifts each in turn, so code reads a number where it uses it, and
-never copies one at import. Times are in seconds, and a strength, a share or a chance is from 0 to
-1. A name that ends in `_half` is the amount that counts for half.
+`python -m benchmarks.sensitivity` shifts each in turn and switches its rule off, so code reads a
+number where it uses it, and never copies one at import. Times are in seconds, and a strength, a
+share or a chance is from 0 to 1. A name that ends in `_half` is the amount that counts for half.
 """
 
 from dataclasses import dataclass
@@ -19,7 +19,6 @@ class ClueWeights:
     faintest: float = 0.05  # under which a shift makes no clue
     comparable: float = 0.5  # the share of the strongest clue from which another counts with it
     misfit: float = 0.5  # what is left if it is of the wrong kind, too late, or denied by metrics
-    second_hand: float = 0.8  # and if only another component's logs or traces point here
 
 
 # Collecting: where to look in a large fleet.
@@ -81,7 +80,6 @@ class SizeWeights:
     change_half: float = 0.1  # a share of the level, where the kind of signal is not known
     failures_half: float = 0.01  # a share of the requests
     share_half: float = 0.3  # of the instances, or of what was left under a limit
-    least_headroom: float = 0.1
     most_of_a_limit: float = 1.5  # a ratio beyond this is no share of a limit
     latency_half: float = 0.5  # these three are logarithms of the growth
     memory_half: float = 0.4
@@ -126,7 +124,6 @@ class SignalWeights:
 @dataclass(frozen=True)
 class LeakWeights:
     strength: float = 0.8
-    least_rise: float = 0.1  # as a share of where it began
     below_the_highest: float = 0.2  # the share of the rise by which its peak may fall short
     fewest_stretches: int = 4  # in each of which it must climb
     least_pace: float = 0.25  # of the mean, in any stretch
@@ -144,12 +141,10 @@ class StateWeights:
 
 @dataclass(frozen=True)
 class AlertWeights:
-    own: float = 0.75  # an alert of this incident that states a cause
-    anothers: float = 0.6
+    stated: float = 0.75  # an alert that states a cause
     vague: float = 0.85  # what is left where its words match no known failure
     unfelt: float = 0.5  # and what is left of that while no request suffers
-    own_mode: float = 0.8  # an alert that names a mode whose own threshold is not reached
-    anothers_mode: float = 0.4
+    named_mode: float = 0.8  # an alert that names a mode whose own threshold is not reached
 
 
 @dataclass(frozen=True)
@@ -169,15 +164,12 @@ class TraceWeights:
     delay_half: float = 0.5  # a share of a whole request's time
     network_gap: float = 0.9
     vanished_call: float = 0.6
-    wholly_vanished: float = 0.5  # the share of requests that must lose it for full strength
     fewer_calls: float = 0.5  # in a request, which shows that no other took its place
 
 
 @dataclass(frozen=True)
 class LogWeights:
-    novelty_power: float = 2.0
     ticks: int = 180  # of the clock, which stand in for routine lines where only errors are kept
-    by_the_clock: float = 0.8  # the silence before may only mean that no logs were kept
     missing_from_requests: float = 0.8
     missing_from_a_service: float = 0.4
     routine: int = 5  # the fewest times that a line was seen
@@ -198,24 +190,21 @@ class ChangeWeights:
 
 @dataclass(frozen=True)
 class CloserWeights:
-    other_parts: float = 0.2  # and the most of that which any other may
+    other_parts: float = 0.2  # the most that other parts may move, as a share of the odd one's move
     daily_quantile: float = 0.9  # of an earlier day's values, which is its peak
     as_far_daily: float = 0.7  # the share of the shift that each earlier day must show
-    routine_twice: float = 0.9
-    routine_once: float = 0.7  # once may have been the same fault
+    routine: float = 0.9  # the share of its strength that such a shift loses
 
 
 @dataclass(frozen=True)
 class ShapeWeights:
-    stalled: float = 0.85  # this and the next six are the shapes' strengths
+    # The first six are strengths.
     wrong_state: float = 0.8  # unhealthy, full, or with no takers
     failing: float = 0.75  # or blocked
-    held_up: float = 0.7  # slow, or piling up
+    held_up: float = 0.7  # slow, stalled, or piling up
     new_outcome: float = 0.65
     time_spent: float = 0.6
     shrunk: float = 0.4
-    beside_a_file: float = 0.7  # its file found nothing wrong
-    from_a_client: float = 1.2  # it says where the trouble is, and not only that there is some
     nearly: float = 0.9  # of a limit, or of a backlog's peak
     run_out: float = 0.05  # the share of what was free that may be left
     growth: float = 3.0  # times, for a backlog, failures or a timer
@@ -227,7 +216,6 @@ class ShapeWeights:
     time_spent_half: float = 0.3  # seconds in each second
     outcomes_half: float = 6.0
     least_outcome: float = 0.1  # a share of its work
-    new_within: float = 0.75  # of the window; any older, and it only came a little late
     shrunk_to: float = 0.5
     counter_steps: int = 8  # that tell a counter from a gauge
     counter_moves: float = 0.2  # a scrape each minute moves it in only one step of four
@@ -253,13 +241,11 @@ class TimingWeights:
 @dataclass(frozen=True)
 class LinkWeights:
     likely: float = 0.85  # the chance of a link that is usual, though nothing shows it
-    through_another: float = 0.8
     unusual: float = 0.35
     unlikely: float = 0.1
     unconnected: float = 0.4  # the chance that the call graph lacks a path
     past_healthy: float = 0.5  # the chance that trouble passes a service that doesn't show it
     past_unmeasured: float = 0.95
-    diluted: float = 0.65  # the chance that a symptom is real though the alerting service hides it
     felt: float = 3.0  # times a caller's symptom: how surely it feels its callee's
     broken_by_its_host: float = 0.5  # the chance that a live host's fault shows in what runs there
     broken_by_a_guess: float = 0.65  # the same for a store's fault, with no link to it
@@ -268,10 +254,7 @@ class LinkWeights:
 @dataclass(frozen=True)
 class BlameWeights:
     excused: float = 0.95  # the most that callees take of a symptom's blame
-    excused_if_it_starts_here: float = 0.3
-    clear: float = 0.8  # a fault of this strength accounts for anything above it
-    by_strain: float = 0.5  # how far a callee's strain accounts for a symptom
-    by_own_calls: float = 0.5  # and the same symptom in the service's own calls
+    by_own_calls: float = 0.5  # how far the same symptom in a service's own calls accounts for it
     by_time_outs: float = 0.3  # and a slow callee for the failures of a caller that isn't slow
     covering: float = 0.7  # the strength of a callee's symptom that covers any of its caller's
     part_power: float = 0.4  # percentiles don't add up and calls repeat, so a part goes a long way
@@ -285,7 +268,6 @@ class BlameWeights:
     beside_harm: float = 0.45  # of a warning, where an alert tells of more than that
     not_as_expected: float = 0.7  # of a cause that would have shown as another symptom
     unfelt_strain: float = 0.85  # of strain with no symptom beside it
-    unfelt_strain_beside_harm: float = 0.6
 
 
 @dataclass(frozen=True)
@@ -297,7 +279,6 @@ class ScoreWeights:
     nobody_if_hurt: float = 0.4  # plain harm must have some cause
     nobody_if_mapped: float = 0.3  # and a call graph makes it likelier that the cause is in view
     sharpness: float = 4.0  # the power of a score that gives its odds
-    cleared: float = 0.5  # what is left of the odds of a service that a responder ruled out
     surest: float = 0.95
 
 
@@ -309,7 +290,6 @@ class ReportWeights:
     worth_naming: float = 0.35  # the least score for a hypothesis
     worth_listing: float = 0.005  # the least score for a suspect
     unsure: float = 0.55  # just short of "likely"
-    no_cause: float = 0.275  # where all that is known is the alert's own symptom
     unexplained: float = 0.75  # the most, or what is left, where something is left open
     surge: float = 1.5  # times the usual traffic
 

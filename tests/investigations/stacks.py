@@ -34,6 +34,7 @@ LEDGER = Technology.model_validate(
                 "remedy": "End the oldest writer.",
                 "avoid": "Don't restart it.",
                 "asked_as": "writers",
+                "alerts": "*Writers*",
             },
             "behind": {"when": "lag above 30", "cause": "{component} is late", "asked_as": "lag"},
         },

@@ -38,7 +38,7 @@ def marked(clue: Clue, earlier: Mapping[int, SourceRecords[Series]]) -> Clue:
     note = Clue(
         service=clue.service,
         claim=f"{clue.service} {clue.signal.title} reached {level} at this time {when}",
-        strength=CLOSER.routine_twice if len(peaks) > 1 else CLOSER.routine_once,
+        strength=CLOSER.routine,
         origin=earlier[latest].origin,
         check=CHECK,
         topic=clue.topic,

@@ -161,7 +161,7 @@ def _backlog(export: Export, others: Sequence[Export]) -> _Shape | None:
         ):
             cause = f"has a backlog that is not being processed: {level}, and {other.title} stopped"
             return _Shape(
-                "stalled", cause, rise, SHAPES.stalled, "saturation", Sign.BACKLOG, Sign.BACKLOG
+                "stalled", cause, rise, SHAPES.held_up, "saturation", Sign.BACKLOG, Sign.BACKLOG
             )
     cause = f"has a growing backlog: {level}"
     return _Shape(
@@ -220,8 +220,6 @@ def _new_outcome(export: Export, others: Sequence[Export]) -> _Shape | None:
     """Much of its work now ends in a way that none did before, whatever that is called."""
     if not export.is_counter or not (rise := export.rise) or rise.before:
         return None
-    if rise.samples > SHAPES.new_within * len(export.series.times):
-        return None  # it only came a little later than the rest
     usual = 0.0
     outcomes: set[str] = set()
     for other in others:
@@ -297,7 +295,7 @@ def clues_in(component: str, reading: SourceRecords[Series], exam: Examination) 
         clue = Clue(
             service=component,
             claim=told if sign in SYMPTOMS or export.name in told else f"{told} ({export.name})",
-            strength=shape.strength * certainty * (SHAPES.beside_a_file if has_a_file else 1),
+            strength=shape.strength * certainty,
             origin=_origin_of(export, reading.origin),
             sign=sign,
             onset=shift.onset,
@@ -344,7 +342,6 @@ def _as_seen_by_a_client(clue: Clue, callee: str, shape: _Shape) -> Clue:
     return replace(
         clue,
         service=callee,
-        strength=min(1.0, SHAPES.from_a_client * clue.strength),
         cause=f"{callee} is {how} {clue.service}",
         next_check=f"Call {callee} yourself, and read its log.",
         topic=f"{shape.mode} for {clue.service}",

@@ -32,7 +32,7 @@ def size_of(signal: Signal, shift: Shift, typical: float, traffic: float | None)
         return saturating(math.log(high / low), half=SIZES.latency_half)
     if base is Unit.RATIO and high * factor <= SIZES.most_of_a_limit:
         # A share of a limit: what counts is how much of the headroom went.
-        headroom = max(1 - low * factor, SIZES.least_headroom)
+        headroom = max(1 - low * factor, 1e-9)
         return saturating(shift.added * factor / headroom, half=SIZES.share_half)
     if signal.kind is Kind.TRAFFIC:
         return _of_growth(shift, peers=0.0, half=SIZES.growth_half)

@@ -12,7 +12,7 @@ from investigations.engine.detect.log_templates import Template, TemplatedLine, 
 from investigations.engine.detect.phrases import phrase_of
 from investigations.engine.rank.call_graph import CallGraph
 from investigations.engine.scene import Origin, Scene
-from investigations.engine.weights import CLUES, EVENTS, LOGS
+from investigations.engine.weights import EVENTS, LOGS
 
 MOST_TEMPLATES = 200
 _CONNECTION = re.compile(r"connect|refused|unreachable|unavailable|no such host", re.I)
@@ -42,8 +42,6 @@ def check(scene: Scene) -> Iterator[Clue]:
                 shift = _surge(template, entries if _is_all_errors(own) else own)
             if shift:
                 clue = _clue(origin, lines, shift, weighed)
-                if ticks:
-                    clue = replace(clue, strength=LOGS.by_the_clock * clue.strength)
                 yield clue
                 yield from _unreachable(clue, lines[-1].text, graph)
 
@@ -72,7 +70,6 @@ def _unreachable(clue: Clue, text: str, graph: CallGraph) -> Iterator[Clue]:
         yield replace(
             clue,
             service=callee,
-            strength=CLUES.second_hand * clue.strength,
             cause=f"{callee} can't be reached",
             trouble="down",
             phrase=None,
@@ -105,7 +102,7 @@ def _clue(origin: Origin, lines: list[TemplatedLine], shift: ShareShift, weighed
     return Clue(
         service=service,
         claim=f"{label} in {service}, {times}: {error_in(lines[-1].text)}",
-        strength=EVENTS.failing * shift.certainty * novelty**LOGS.novelty_power,
+        strength=EVENTS.failing * shift.certainty * novelty,
         origin=origin,
         sign=Sign.FAILING,
         onset=shift.onset,

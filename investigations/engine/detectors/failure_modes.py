@@ -24,7 +24,6 @@ _LEAD_IN_SECONDS = 900.0  # shown before a state began
 
 
 def check(scene: Scene) -> Iterator[Clue]:
-    others = [alert for reading in scene.other_alerts for alert in reading.records]
     for technology, reading, states in scene.derived(_looked_for):
         sick = {state.component for state in states if state.holds}
         for state in states:
@@ -32,10 +31,10 @@ def check(scene: Scene) -> Iterator[Clue]:
                 stating = [it for it in scene.alerts if _states(it, state, technology)]
                 yield _clue(state, technology, reading.origin, states).as_stated_by(stating)
             elif state.component not in sick:
-                for alert in (*scene.alerts, *others):
+                for alert in scene.alerts:
                     if alert.firing and _names(alert, state):
                         clue = _clue(state, technology, reading.origin, states)
-                        yield _on_the_word_of(alert, clue, alert in scene.alerts)
+                        yield _on_the_word_of(alert, clue)
         yield from _shifts(technology, reading, scene)
 
 
@@ -126,14 +125,14 @@ def _clue(state: State, technology: Technology, origin: Origin, peers: Sequence[
     return replace(clue, cause=cause, mode=mode)
 
 
-def _on_the_word_of(alert: Alert, clue: Clue, is_own: bool) -> Clue:
+def _on_the_word_of(alert: Alert, clue: Clue) -> Clue:
     """The team's threshold is lower than the file's. Its words lead, with the file's advice."""
     return replace(
         clue,
-        strength=ALERTS.own_mode if is_own else ALERTS.anothers_mode,
+        strength=ALERTS.named_mode,
         onset=alert.started_at.timestamp(),
         cause=wording.as_a_cause(clue.service, alert.title),
-    ).as_stated_by([alert] * is_own)
+    ).as_stated_by([alert])
 
 
 def chart_for(state: State) -> Chart:

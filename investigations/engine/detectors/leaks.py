@@ -60,11 +60,7 @@ def _climb(series: Series) -> Shift | None:
     peak = len(values) - 1 - int(values[::-1][:tail].argmax())
     floor = float(values[: peak + 1].min())
     rise = float(values[peak]) - floor
-    if (
-        floor <= 0
-        or rise < floor * LEAKS.least_rise
-        or values[peak] < values.max() - rise * LEAKS.below_the_highest
-    ):
+    if min(floor, rise) <= 0 or values[peak] < values.max() - rise * LEAKS.below_the_highest:
         return None
     start = int(np.flatnonzero(values[: peak + 1] <= floor + rise * SHIFTS.foot)[-1])
     stretches = min(peak - start, SERIES.climb_marks)

@@ -156,8 +156,7 @@ def _clue(alert: Alert, service: str, statement: Statement, is_own: bool, scene:
     return Clue(
         service=service,
         claim=shortened(f"{alert.name} is firing on {service}" + f": {said}" * bool(said), 200),
-        strength=(ALERTS.own if is_own else ALERTS.anothers)
-        * (ALERTS.vague if statement.mode == ALERTING else 1),
+        strength=ALERTS.stated * (ALERTS.vague if statement.mode == ALERTING else 1),
         origin=Origin("alerts", alert.name, window, alert.url),
         sign=statement.sign,
         onset=alert.started_at.timestamp(),

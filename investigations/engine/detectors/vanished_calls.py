@@ -12,7 +12,7 @@ from investigations.engine.detect.events import find_share_shift
 from investigations.engine.detect.log_templates import is_trouble
 from investigations.engine.detect.span_trees import Operation, SpanTree
 from investigations.engine.scene import Scene
-from investigations.engine.weights import CLUES, EVENTS, TRACES
+from investigations.engine.weights import EVENTS, TRACES
 
 
 def check(scene: Scene) -> Iterator[Clue]:
@@ -34,8 +34,6 @@ def check(scene: Scene) -> Iterator[Clue]:
                     continue
                 share = format_value(shift.after, Unit.RATIO)
                 claim = f"{share} of {operation} requests in {service} no longer call {call[1]}"
-                extent = min(1.0, (shift.after - shift.before) / TRACES.wholly_vanished)
-                strength = TRACES.vanished_call * shift.certainty * extent
                 cut_short = [
                     span
                     for span, lacks in zip(spans, absent, strict=True)
@@ -53,7 +51,7 @@ def check(scene: Scene) -> Iterator[Clue]:
                     yield Clue(
                         service=suspect,
                         claim=f"{claim}: they end after {last}" if suspect == last else claim,
-                        strength=strength * (CLUES.second_hand if suspect == last else 1.0),
+                        strength=TRACES.vanished_call * shift.certainty,
                         origin=origin,
                         sign=Sign.FAILING,
                         onset=shift.onset,

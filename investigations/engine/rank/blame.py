@@ -42,8 +42,7 @@ class Blame:
         if self._stands_alone and sign in SYMPTOMS:
             return LINKS.unlikely
         starts_here = clue.starts_here or self._troubles.starts_here(service, sign) > CLUES.evident
-        most = BLAME.excused_if_it_starts_here if starts_here else BLAME.excused
-        excuse = self._excuse(service, sign) * most
+        excuse = 0.0 if starts_here else self._excuse(service, sign) * BLAME.excused
         share = (1.0 if clue.stated else self._relevance(service, sign)) * (1 - excuse)
         if sign in SYMPTOMS and self._graph.kind(service) in ("proxy", "probe"):
             share *= BLAME.passed_on
@@ -71,11 +70,9 @@ class Blame:
         if own_harm >= CLUES.faint:
             return 1.0
         harm = max(troubles.served(subject, sign) for sign in SYMPTOMS) if subject else 0.0
-        harm_elsewhere = harm > CLUES.telling
-        if troubles.measures(service, Sign.SLOW):
-            return BLAME.unfelt_strain_beside_harm if harm_elsewhere else BLAME.unfelt_strain
-        is_unmapped = not self._graph.knows(service)
-        return BLAME.unfelt_strain if harm_elsewhere and is_unmapped else 1.0
+        is_a_bystander = harm > CLUES.telling and not self._graph.knows(service)
+        is_unfelt = is_a_bystander or troubles.measures(service, Sign.SLOW)
+        return BLAME.unfelt_strain if is_unfelt else 1.0
 
     def _relevance(self, service: str, sign: Sign) -> float:
         """How surely such trouble in this service would be felt where the alert is."""
@@ -98,7 +95,7 @@ class Blame:
                 return LINKS.likely if graph.knows(subject) else 1.0
             # Whatever serves the alerting service's requests is usually in its call graph.
             link = self._link(subject, service, sign)
-            return link * LINKS.past_healthy if graph.knows(subject) else max(link, LINKS.diluted)
+            return link * LINKS.past_healthy if graph.knows(subject) else link
         if sign in SYMPTOMS:
             return max(self._reach(sign).get(service, 0.0), LINKS.unconnected * LINKS.past_healthy)
         return max(self._past_the_calm.get(service, 0.0), LINKS.unconnected)
@@ -191,9 +188,9 @@ class Blame:
         troubles = self._troubles
         broken, delay = (troubles.strength(callee, own) for own in (Sign.FAULT, Sign.DELAY))
         slow = max(delay, troubles.served(callee, Sign.SLOW))
-        reasons = [broken / BLAME.clear, troubles.strength(callee, Sign.STRAIN) * BLAME.by_strain]
+        reasons = [broken]
         if sign is Sign.SLOW:
-            reasons += [delay / BLAME.clear, troubles.cover(caller, callee, sign)]
+            reasons += [delay, troubles.cover(caller, callee, sign)]
         elif sign is Sign.FAILING:
             # Waiting ends in time-outs, but then the caller is slow as well.
             waits = (
@@ -208,7 +205,7 @@ class Blame:
         else:
             is_a_queue = self._graph.may_be_a_store(caller)  # whose consumers may be failing
             reasons += [slow, is_a_queue * troubles.served(callee, Sign.FAILING)]
-        return min(1.0, max(reasons))
+        return max(reasons)
 
     def _dependencies(self, service: str, sign: Sign) -> dict[str, float]:
         """Each with the chance that its trouble would reach the service."""

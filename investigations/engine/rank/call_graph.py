@@ -112,10 +112,8 @@ class CallGraph:
             return LINKS.unlikely
         if theirs == "host" and other not in self.nodes:
             return LINKS.unusual  # containers don't show their host's address
-        if ours == "queue" and theirs in ("job", "service"):
-            return LINKS.likely  # it backs up behind its consumers
-        if ours == "queue" and theirs in ("database", "cache"):
-            return LINKS.through_another  # and they wait for their stores
+        if ours == "queue" and theirs in ("job", "service", "database", "cache"):
+            return LINKS.likely  # it backs up behind its consumers, and they wait for their stores
         if ours in STORES:
             return LINKS.unusual if theirs == ours else LINKS.unlikely  # a pooler, or a replica
         if theirs in STORES:

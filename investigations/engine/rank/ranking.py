@@ -145,8 +145,7 @@ def _confidence(
     standings: Sequence[RankedService], cleared: Sequence[RankedService], nobody: float
 ) -> float:
     """The first suspect's share of the odds, against its rivals and against nobody at all."""
-    weights = [standing.score**SCORES.sharpness for standing in standings]
     # Evidence against a cleared service still casts doubt on whoever is left.
-    of_the_cleared = sum(standing.score**SCORES.sharpness for standing in cleared)
-    doubt = nobody**SCORES.sharpness + of_the_cleared * SCORES.cleared
-    return min(SCORES.surest, weights[0] / (sum(weights) + doubt)) if weights else 0.0
+    odds = [standing.score**SCORES.sharpness for standing in (*standings, *cleared)]
+    total = sum(odds) + nobody**SCORES.sharpness
+    return min(SCORES.surest, odds[0] / total) if standings else 0.0

@@ -34,7 +34,7 @@ def conclude(exam: Examination) -> Diagnosis:
     elif first and doubts.only_repeats_the_alert(exam, cited):
         cited = doubts.by_elimination(exam, ranking, cited)
         first = first if cited else None
-        confidence = min(confidence, REPORT.unsure if cited else REPORT.no_cause)
+        confidence = min(confidence, REPORT.unsure)
     unseen = list(doubts.unseen(exam, first, cited))
     confidence = doubts.lowered(confidence, exam, cited, unseen)
     suspect = first.service if first else None
