@@ -1,4 +1,4 @@
-"""One case's investigation, run again with some of the engine's numbers shifted.
+"""One case's investigation, run again with some of the engine's numbers shifted or switched off.
 
 The case is read once. Only the steps that read a shifted number are repeated, so the engine
 judges the same data each time, and can't ask for more.
@@ -9,24 +9,22 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple, cast
 from unittest.mock import patch
 
 import numpy as np
 
-from backtests.freezing import inquiry_of
 from incidents.diagnosis.diagnosis import Diagnosis
-from integrations.cases import load_case
 from investigations.engine import weights
 from investigations.engine.clue import Clue
 from investigations.engine.detect import examination
 from investigations.engine.detect.examination import Check, Examination, examine, tidied
 from investigations.engine.detectors import DETECTORS
 from investigations.engine.scene import Scene
+from investigations.inquiry import Inquiry
 from investigations.offload import Offload
 from investigations.settings import EngineSettings
-from response.assess import assess
+from response.assess import assess, conclude
 
 GROUPS = {name: group for name, group in vars(weights).items() if name.isupper()}
 NUMBERS: dict[str, float] = {
@@ -35,10 +33,77 @@ NUMBERS: dict[str, float] = {
     for field, value in vars(group).items()
 }
 
+# The value that switches a number's rule off. A number that isn't here defines something, such as
+# a window or a level of significance, or bounds cost.
+_OFF_AT = {
+    # No floor, no bonus, or no such clue.
+    0: """
+        SERIES.scrape_lag SERIES.stale_steps SHIFTS.least_spread SHIFTS.least_spread_of_one
+        SHIFTS.jump_quantile SHIFTS.foot SHIFTS.chance_surprise SIZES.idle_cores
+        SIZES.idle_bytes_a_second SIZES.sliver SIZES.noticeable_delay EVENTS.failing
+        EVENTS.over_below SIGNALS.strong SIGNALS.odd SIGNALS.agreement SIGNALS.restart
+        SIGNALS.briefly_silent LEAKS.strength LEAKS.least_pace STATES.frozen ALERTS.stated
+        ALERTS.named_mode CLUSTER.lingers_from CLUSTER.warning_alone TRACES.own_time
+        TRACES.network_gap TRACES.vanished_call LOGS.missing_from_requests
+        LOGS.missing_from_a_service LOGS.routine LOGS.unfinished CLOSER.routine SHAPES.wrong_state
+        SHAPES.failing SHAPES.held_up SHAPES.new_outcome SHAPES.time_spent SHAPES.shrunk
+        SHAPES.growth SHAPES.blocked_growth SHAPES.time_spent_growth SHAPES.least_backlog
+        SHAPES.least_outcome SHAPES.counter_steps SHAPES.counter_moves SHAPES.fewest_metrics
+        TIMING.blurred_steps LINKS.broken_by_a_guess BLAME.by_own_calls BLAME.by_time_outs
+        BLAME.victims_power SCORES.further_clues SCORES.unseen_callee REPORT.worth_naming
+        REPORT.worth_listing
+    """,
+    # No discount, no power, or no cap on a share.
+    1: """
+        CLUES.misfit SERIES.counter_resets SHIFTS.recovery_share SHIFTS.full_samples
+        SHIFTS.if_fallen_back EVENTS.seldom SIGNALS.beside_its_share STATES.borne_out ALERTS.vague
+        ALERTS.unfelt CHANGES.for_strain CLOSER.other_parts CLOSER.daily_quantile SHAPES.shrunk_to
+        TIMING.complaint_by_rule TIMING.complaint_by_events TIMING.trust TIMING.symptom_power
+        TIMING.earlier_power LINKS.likely LINKS.unusual LINKS.unconnected LINKS.past_healthy
+        LINKS.past_unmeasured LINKS.felt LINKS.broken_by_its_host BLAME.excused BLAME.covering
+        BLAME.part_power BLAME.rare_call_power BLAME.starkness_power BLAME.expected
+        BLAME.harmless_calls BLAME.passed_on BLAME.of_its_host BLAME.beside_harm
+        BLAME.not_as_expected BLAME.unfelt_strain SCORES.narrowed SCORES.sharpness SCORES.surest
+        REPORT.unsure REPORT.unexplained
+    """,
+    # Any size counts in full.
+    1e-9: """
+        SHIFTS.surprise_half SIZES.change_half SIZES.failures_half SIZES.share_half
+        SIZES.latency_half SIZES.growth_half STATES.shifted_half TRACES.delay_growth_half
+        TRACES.delay_half CHANGES.late_report SHAPES.failures_half SHAPES.delay_half
+        SHAPES.time_spent_half SHAPES.outcomes_half TIMING.slack
+    """,
+    # No cap, and no fading.
+    1e9: """
+        SHIFTS.recovery SHIFTS.full_seconds SHIFTS.telling_samples SHIFTS.most_surprise
+        SHIFTS.precedents_half SIZES.most_growth SIGNALS.restart_habit_half SIGNALS.least_silence
+        LEAKS.below_the_highest CLUSTER.many_victims CLUSTER.lingers_until CHANGES.delay_half
+        TIMING.before_alert_half TIMING.after_alert_half
+    """,
+    # No least difference.
+    -1e9: """
+        TRACES.fewer_calls
+    """,
+}
+# These only set one kind of case apart from another.
+_OFF_AS = {
+    "SIZES.memory_half": "SIZES.growth_half",
+    "SIGNALS.down": "SIGNALS.strong",
+    "SIGNALS.moderate": "SIGNALS.strong",
+    "SIGNALS.hint": "SIGNALS.odd",
+    "SCORES.nobody_if_calm": "SCORES.nobody_if_hurt",
+    "SCORES.nobody_if_hurt": "SCORES.nobody_if_calm",
+    "SCORES.nobody_if_mapped": "SCORES.nobody_if_hurt",
+}
+OFF: dict[str, float] = {name: off for off, names in _OFF_AT.items() for name in names.split()}
+OFF |= {name: NUMBERS[other] for name, other in _OFF_AS.items()}
+
 
 class Answer(NamedTuple):
     scores: tuple[tuple[str, float], ...]  # the first suspect first
     confidence: float
+    cause: str | None
+    card: tuple[object, ...]  # the severity, the decision, the impact, and what is ruled out
 
 
 def shifted(value: float, factor: float) -> float:
@@ -85,11 +150,11 @@ def noting_reads() -> Iterator[set[str]]:
 
 
 class ShiftedEngine:
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, inquiry: Inquiry) -> None:
         self._found: dict[str, tuple[list[Clue], set[str]]] = {}  # with the numbers read
         self._shifted: Collection[str] = ()
         self._is_tidied_alike = True
-        real = self._investigate(directory)
+        real = self._investigate(inquiry)
         with noting_reads() as self._read_to_tidy:
             self._tidied = tidied(self._scene)
         with noting_reads() as self.read_early:
@@ -98,7 +163,7 @@ class ShiftedEngine:
         with noting_reads() as self.read_late:
             self.usual = self._answer(self._exam)
         if self.usual != real:
-            raise RuntimeError(f"{directory}: a rerun gives {self.usual}, and not {real}")
+            raise RuntimeError(f"A rerun gives {self.usual}, and not {real}")
 
     def answer_with(self, values: Mapping[str, float]) -> Answer:
         self._shifted = values.keys()
@@ -106,20 +171,35 @@ class ShiftedEngine:
             is_alike = self.read_early.isdisjoint(values)
             return self._answer(self._exam if is_alike else self._examine())
 
-    def _investigate(self, directory: Path) -> Answer:
+    def _investigate(self, inquiry: Inquiry) -> Answer:
+        diagnoses = []
+
         async def offload(function: Callable[..., Any], /, *args: Any) -> Any:
+            result = function(*args)
             if isinstance(args[0], Scene):
                 self._scene = args[0]
             elif isinstance(args[0], Examination):
                 self._diagnose, self._first, self._rest = function, args[0], args[1:]
-            return function(*args)
+                diagnoses.append(result[0])
+            return result
 
-        inquiry = replace(inquiry_of(load_case(directory)), offload=cast(Offload, offload))
-        return _answer_in(asyncio.run(assess(inquiry, EngineSettings())).diagnosis)
+        self._inquiry = replace(inquiry, offload=cast(Offload, offload))
+        asyncio.run(assess(self._inquiry, EngineSettings()))
+        return self._answer_in(diagnoses[-1])
 
     def _answer(self, exam: Examination) -> Answer:
         exam = replace(exam, gaps=self._first.gaps, is_partial=self._first.is_partial)
-        return _answer_in(self._diagnose(exam, *self._rest)[0])
+        return self._answer_in(self._diagnose(exam, *self._rest)[0])
+
+    def _answer_in(self, diagnosis: Diagnosis) -> Answer:
+        assessment = conclude(self._inquiry, diagnosis).assessment
+        ruled_out = {it.service for it in diagnosis.findings if it.role == "ruled_out"}
+        return Answer(
+            scores=tuple((it.service, it.score) for it in diagnosis.suspects),
+            confidence=diagnosis.confidence,
+            cause=diagnosis.hypothesis.cause if diagnosis.hypothesis else None,
+            card=(assessment.severity, assessment.decision, diagnosis.impact, ruled_out),
+        )
 
     def _examine(self) -> Examination:
         checks = {name: partial(self._check, name, check) for name, check in DETECTORS.items()}
@@ -145,10 +225,6 @@ class ShiftedEngine:
         clues, read = self._found[name]
         is_alike = self._is_tidied_alike and read.isdisjoint(self._shifted)
         return clues if is_alike else list(check(scene))
-
-
-def _answer_in(diagnosis: Diagnosis) -> Answer:
-    return Answer(tuple((it.service, it.score) for it in diagnosis.suspects), diagnosis.confidence)
 
 
 def _are_alike(one: Scene, other: Scene) -> bool:

@@ -4,9 +4,13 @@ import ast
 import re
 from pathlib import Path
 
-from benchmarks.shifted_engine import ShiftedEngine, set_to
+from backtests.freezing import inquiry_of
+from benchmarks.sensitivity import removals
+from benchmarks.shifted_engine import NUMBERS, OFF, ShiftedEngine, set_to
+from integrations.cases import load_case
 from investigations import engine
 from investigations.engine import weights
+from tests.investigations.engine.test_metrics import slow_db
 
 ENGINE = Path(engine.__file__).parent
 JUDGING = [
@@ -57,9 +61,16 @@ def test_every_number_in_the_record_is_used():
 
 
 def test_the_benchmarks_partial_rerun_answers_as_a_whole_investigation_does():
-    case = ENGINE.parents[1] / "lab" / "cases" / "slow-dependency"
+    case = inquiry_of(load_case(ENGINE.parents[1] / "lab" / "cases" / "slow-dependency"))
     values = {"SIZES.latency_half": 2.0, "SCORES.nobody_if_mapped": 0.5}
     rerun = ShiftedEngine(case)
     with set_to(values):
         whole = ShiftedEngine(case).usual
     assert rerun.answer_with(values) == whole != rerun.usual
+
+
+def test_the_benchmark_tells_a_rule_that_a_case_needs_from_one_that_it_does_not():
+    assert OFF.keys() <= NUMBERS.keys()
+    names = ["SIGNALS.strong", "SHIFTS.precedents_half", "BLAME.by_time_outs"]
+    found = removals(ShiftedEngine(slow_db().inquiry()), "db", names, exact=False)
+    assert dict(found) == {"SIGNALS.strong": "the grade"}
