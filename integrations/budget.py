@@ -66,12 +66,12 @@ class Budget:
         # Slow reads that matter less must not shut it out, nor a few that hang.
         if has_room or all(urgency < each for each in running):
             room_at = 0.0
-        elif urgency.is_awaited:
+        elif urgency.is_awaited and len(self._running) + 1 < self.ceiling:  # one is kept for worse
             stuck_after = max(STUCK_SECONDS, SLOW_TIMES_USUAL * self._usual_seconds) / self._pace
             room_at = self._running[-1] + stuck_after
         else:
             return math.inf
-        most = max(int(self._per_second * self._pace * self.share.size.per_second), 1)
+        most = max(int(round(self._per_second * self._pace * self.share.size.per_second, 3)), 1)
         second_ends = self._starts[-most] + 1 if len(self._starts) >= most else 0
         rests_until = self._rests_until if self.allowed() < 1 else 0  # its share may have grown
         return max(room_at, second_ends, rests_until) - self._settled_at

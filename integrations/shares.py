@@ -1,7 +1,7 @@
 """How the workers divide a source's budget: equally, until one has a more severe incident.
 
-Each tells the others how urgent its reads are, and how much it holds. One grows only into what the
-others have let go, so a claim that is late or lost leaves the shares equal, and never too large.
+Each tells the others how urgent its waiting reads are, and how much it holds. One grows only into
+what the others have let go, so a claim that is late or lost leaves the shares equal.
 """
 
 import asyncio
@@ -37,7 +37,7 @@ class Claim(Record):
 
 class Queue(Protocol):
     def urgencies(self) -> Collection[Urgency]:
-        """Of the reads that run or wait."""
+        """Of the reads that wait. One that is running needs no more."""
 
     def in_use(self) -> Part: ...
 
@@ -80,7 +80,9 @@ class Share:
         if any(each.urgency < ours for each in others):
             due = least
         taken = map(sum, zip(*(each.held for each in others), strict=True))
-        self.size = Part(*(max(min(due, 1 - each), least) for each in taken))
+        # Or a rounding error would be news, and be told back and forth for ever.
+        room = (due if 1 - each > due - 1e-6 else max(round(1 - each, 6), least) for each in taken)
+        self.size = Part(*room)
         # What it has let go is still held until its requests have ended, or are a second old.
         held = Part(*map(max, self.size, map(min, self.queue.in_use(), self.claim.held)))
         if (ours, held) != (self.claim.urgency, self.claim.held):

@@ -92,7 +92,7 @@ class Limiter:
 
     def urgencies(self) -> list[Urgency]:
         waiting = (*self._questions.waiting.values(), *self._requests.waiting.values())
-        return [*self._metered.running, *(each.urgency for each in waiting)]
+        return [each.urgency for each in waiting]
 
     def in_use(self) -> Part:
         return self._metered.budget.in_use

@@ -21,9 +21,7 @@ Reach = Literal["near", "faults", "fleet"]
 class Onward:
     suspects: tuple[str, ...]
     reach: Reach
-    mentioned: tuple[
-        str, ...
-    ]  # not read, though logs or the like, or their place, make them suspect
+    mentioned: tuple[str, ...]  # unread, though logs or their place make them suspect
 
 
 def onward_from(scene: Scene, exam: Examination, ranking: Ranking) -> Onward:

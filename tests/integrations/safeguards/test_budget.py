@@ -190,6 +190,27 @@ async def test_no_second_has_too_many_requests_while_a_share_changes_hands():
 
 
 @in_no_time
+async def test_one_slow_read_takes_no_other_worker_s_share():
+    async with workers_of(Server(), 2) as (one, other):
+        slow = ask(one, "hang ", Urgency.SEV1_LATER)
+        await asyncio.sleep(2)
+        began = now()
+        await flood(other, 40)
+        assert now() - began < 1.5
+        slow.cancel()
+
+
+@pytest.mark.parametrize("count", range(2, 13))
+@in_no_time
+async def test_workers_with_nothing_to_read_say_nothing(count):
+    said = []
+    async with workers_of(Server(), count, lambda: not said.append(now())):
+        began = now()
+        await asyncio.sleep(10)
+    assert max(said) < began
+
+
+@in_no_time
 async def test_a_worker_that_falls_silent_keeps_no_more_than_an_equal_share():
     server, is_heard = Server(), True
     async with workers_of(server, 2, lambda: is_heard) as (one, other):
