@@ -23,10 +23,8 @@ _DRIVERS = {
 }
 _WRITE_LOCK = 0x6D696477  # any number that every worker shares
 # The server ends a writer that has frozen or been cut off, which would hold up all the others.
-_TAKE_THE_LOCK = (
-    "SELECT set_config('idle_in_transaction_session_timeout', '15s', true), "
-    f"pg_advisory_xact_lock({_WRITE_LOCK})"
-)
+_BEGIN = "SELECT set_config('idle_in_transaction_session_timeout', '15s', true)"
+_TAKE_THE_LOCK = f"{_BEGIN}, pg_advisory_xact_lock({_WRITE_LOCK})"
 _COMMITS, _TALK = "midwatch_commits", "midwatch_talk"
 _WRITTEN = "tables written"
 _FLUSHES = 10  # one gives up at once while another process is flushing
@@ -109,6 +107,8 @@ class Database:
         It wakes no loop of another process."""
         begun = self.write(urgent=True, quiet=True) if self.file else self._engine.begin()
         async with begun as connection:
+            if self.writes_side_by_side:
+                await connection.exec_driver_sql(_BEGIN)
             written = connection.info[_WRITTEN] = set()
             yield connection
         if not quiet:

@@ -116,7 +116,10 @@ class Workers:
                 await connection.execute(sa.insert(workers).values(name=self.name, seen_at=now))
             # After an outage of the database, nobody has been heard from.
             if began - self._beating_since > DEAD_AFTER.total_seconds():
-                dead = sa.update(workers).where(workers.c.seen_at < now - DEAD_AFTER)
+                silent = sa.select(workers.c.number).where(workers.c.seen_at < now - DEAD_AFTER)
+                # One that froze in mid-beat holds its row until the server ends that transaction.
+                silent = silent.with_for_update(skip_locked=True)
+                dead = sa.update(workers).where(workers.c.number.in_(silent))
                 for name in await connection.scalars(
                     dead.values(seen_at=None).returning(workers.c.name)
                 ):
