@@ -24,19 +24,21 @@ async def allowed(cluster: Snapshot, app: App) -> AsyncIterator[tuple[App, Fault
         return
     outward = await _selecting(cluster, app, "Egress")
     if outward and _denies(
-        outward, "Egress", lambda rule: _opens(rule.ports, {"53", "dns"}, "UDP")
+        outward, "Egress", lambda rule: _opens(rule.ports, {"53", "dns"}, {"UDP"})
     ):
         yield app, _fault(outward, f"blocks the DNS lookups of {app.name}", "port 53", PROBABLE)
     for address, workload in cluster.links.callees(app.workload):
         if (callee := cluster.app_of(workload)) is None:
             continue
-        ports = _targets(cluster.links.services[address.key].spec.ports, address.port, callee)
+        offered = cluster.links.services[address.key].spec.ports
+        called = [each for each in offered if address.port in (None, each.port)]
+        ports, protocols = _targets(called, callee), {each.protocol for each in called}
         what = f"blocks traffic from {app.name} to {callee.name}"
         what += f" on port {min(ports)}" if ports else ""
-        if outward and _blocks(outward, "Egress", app, callee, ports):
+        if outward and _blocks(outward, "Egress", app, callee, ports, protocols):
             yield app, _fault(outward, what, callee.name, PROBABLE)
         inward = await _selecting(cluster, callee, "Ingress")
-        if inward and _blocks(inward, "Ingress", callee, app, ports):
+        if inward and _blocks(inward, "Ingress", callee, app, ports, protocols):
             yield callee, _fault(inward, what, app.name, PROBABLE)
     # Its callers may be unknown. Not every network plug-in enforces policies.
     inward = await _selecting(cluster, app, "Ingress")
@@ -82,12 +84,17 @@ def _denies(
 
 
 def _blocks(
-    policies: Sequence[NetworkPolicy], direction: Direction, own: App, other: App, ports: set[str]
+    policies: Sequence[NetworkPolicy],
+    direction: Direction,
+    own: App,
+    other: App,
+    ports: set[str],
+    protocols: set[str],
 ) -> bool:
     def allows(rule: PolicyRule) -> bool:
         peers = rule.senders or rule.to
         is_a_peer = not peers or any(_is(peer, own, other) for peer in peers)
-        return is_a_peer and _opens(rule.ports, ports, "TCP")
+        return is_a_peer and _opens(rule.ports, ports, protocols)
 
     return _denies(policies, direction, allows)
 
@@ -105,18 +112,18 @@ def _is(peer: Peer, own: App, other: App) -> bool:
     return is_there and (peer.pod_selector is None or peer.pod_selector.matches(_labels(other)))
 
 
-def _opens(opened: Sequence[PolicyPort], ports: set[str], protocol: str) -> bool:
+def _opens(opened: Sequence[PolicyPort], ports: set[str], protocols: set[str]) -> bool:
     def covers(each: PolicyPort) -> bool:
         if each.end_port and each.port.isdecimal():
             return any(int(each.port) <= int(it) <= each.end_port for it in ports if it.isdecimal())
         return each.port in ("", *ports)
 
-    return not (opened and ports) or any(covers(it) for it in opened if it.protocol == protocol)
+    return not (opened and ports) or any(covers(it) for it in opened if it.protocol in protocols)
 
 
-def _targets(offered: Sequence[ServicePort], port: int | None, callee: App) -> set[str]:
+def _targets(called: Sequence[ServicePort], callee: App) -> set[str]:
     """A policy names the pod's port, by its number or its name, and not the Service's."""
-    targets = {each.target for each in offered if port in (None, each.port)}
+    targets = {each.target for each in called}
     declared = (each for container in callee.spec.all_containers for each in container.ports)
     pairs = ({str(each.container_port), each.name} - {""} for each in declared)
     return targets.union(*[pair for pair in pairs if pair & targets])

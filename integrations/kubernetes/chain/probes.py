@@ -11,6 +11,7 @@ from integrations.kubernetes.objects import ContainerStatus, Event, Pod
 from integrations.kubernetes.pod_spec import Container, Probe, ProbeKind
 
 _LONG_DELAY = 300  # seconds
+_OVERLOADED = (408, 429)
 _STATUS = re.compile(r"statuscode: (\d+)")
 _NO_ANSWER = re.compile(r"connection refused|failed to connect|connect: ")
 _SLOW = re.compile(r"deadline exceeded|timed? ?out|did not complete", re.I)
@@ -34,8 +35,9 @@ def killed(cluster: Snapshot, app: App, pod: Pod, status: ContainerStatus) -> Fa
         is_told = any(verdict in each.message for each in cluster.events_of_pod(pod))
         # A large cluster's routine events are not read, so the kill may have to be inferred.
         is_enough = sum(each.count for each in failures) >= probe.failure_threshold
+        is_enough &= ending.ran.total_seconds() >= probe.patience - probe.period_seconds - 1
         if is_told or (is_enough and ending.exit_code in (0, 2, 137, 143)):
-            fault = _failing(app, pod, container, kind, probe, failures, ending.ran)
+            fault = _failing(cluster, app, pod, container, kind, probe, failures, ending.ran)
             cause = f"{app.name} keeps being restarted: {fault.cause}"
             restarts = f"{status.restart_count:,} restart{'s' * (status.restart_count != 1)}"
             evidence = f"{fault.evidence}, after {restarts}"
@@ -85,7 +87,7 @@ def _unready(
         remedy = "Lower initialDelaySeconds, and let a startup probe cover a slow start."
         return Fault("probes", "probe too late", cause, evidence, remedy, certainty=POSSIBLE)
     failures = _failures(cluster, pod, status, kind)
-    fault = _failing(app, pod, container, kind, probe, failures, None)
+    fault = _failing(cluster, app, pod, container, kind, probe, failures, None)
     is_overdue = age >= timedelta(seconds=probe.patience) + GRACE
     if is_overdue or (failures and not fault.said and age >= GRACE):
         return replace(fault, cause=f"{app.name} is not ready: {fault.cause}")
@@ -124,6 +126,7 @@ def _failures(cluster: Snapshot, pod: Pod, status: ContainerStatus, kind: str) -
 
 
 def _failing(
+    cluster: Snapshot,
     app: App,
     pod: Pod,
     container: Container,
@@ -145,19 +148,24 @@ def _failing(
 
     listening = sorted({each.container_port for each in container.ports})
     code = int(found[1]) if (found := _STATUS.search(said)) else 0
-    is_elsewhere = listening and port not in listening and not 400 <= code < 500
+    is_slow = _SLOW.search(reason) and not _NO_ANSWER.search(
+        reason
+    )  # a closed port refuses at once
+    is_elsewhere = listening and port not in listening and not (400 <= code < 500 or is_slow)
+    may_be_wrong = not _passes_elsewhere(cluster, app, pod, container.name, kind)
     if (
-        probe.port
+        may_be_wrong
+        and probe.port
         and (port is None or is_elsewhere)
         and not _is_served(pod, container, probe, code)
     ):
         ports = some(list(map(str, listening))) or "no port of that name"
         why = f"{name} checks port {probe.port}, but the container listens on {ports}"
         return fault("probe on the wrong port", why, f"Point the {kind} probe at port {ports}.")
-    if speaks := _other_protocol(app, container, probe, said):
+    if may_be_wrong and (speaks := _other_protocol(app, container, probe, said)):
         why = f"{name} uses the protocol {probe.protocol}, but port {port} speaks {speaks}"
         return fault("probe in the wrong protocol", why, f"Make the {kind} probe speak {speaks}.")
-    if 400 <= code < 500:
+    if may_be_wrong and 400 <= code < 500 and code not in _OVERLOADED:
         why = f"{name} asks for the path {probe.path} on port {port}, and gets HTTP {code}"
         return fault("probe on the wrong path", why, "Point the probe at an open health endpoint.")
     is_hasty = ran is not None and ran.total_seconds() <= probe.patience + 35  # with its shutdown
@@ -169,7 +177,7 @@ def _failing(
         )
         remedy = "Give it time to start: add a startup probe, or raise the delay or the threshold."
         return replace(fault("probe too early", why, remedy), said=reason or why)
-    if _SLOW.search(reason) and not _NO_ANSWER.search(reason):
+    if is_slow:
         limit = f", with a CPU limit of {cpu}" if (cpu := container.limit("cpu")) else ""
         why = f"it doesn't answer {name} within the timeout of {probe.timeout_seconds} s{limit}"
         remedy = "See whether it is overloaded or waits on something. If not, raise timeoutSeconds."
@@ -177,6 +185,21 @@ def _failing(
     why = f"{name} fails" + (f": {gist(reason, 110)}" if reason else "")
     remedy = "Read its log for why it doesn't answer, and check what the probe depends on."
     return replace(fault("probe failing", why, remedy), certainty=PROBABLE, said=reason or why)
+
+
+def _passes_elsewhere(cluster: Snapshot, app: App, pod: Pod, name: str, kind: ProbeKind) -> bool:
+    """In another pod with the same image, which has outlasted it."""
+    ours = _as_written(app, pod, name)
+    probe = ours.probes[kind]
+    return any(
+        (theirs := _as_written(app, other, name)).image == ours.image
+        and theirs.probes.get(kind) == probe
+        and cluster.has_waited(running.started_at + timedelta(seconds=probe.patience))
+        for other in app.ready
+        if other is not pod
+        for status in other.containers
+        if status.name == name and (running := status.state.running) and running.started_at
+    )
 
 
 def _is_served(pod: Pod, container: Container, probe: Probe, code: int) -> bool:

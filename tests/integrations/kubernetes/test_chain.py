@@ -2,6 +2,7 @@
 
 import re
 from contextlib import aclosing
+from copy import deepcopy
 
 import pytest
 
@@ -256,7 +257,9 @@ async def test_a_crash_is_explained_by_its_telling_line(shop, log, ending, words
             "plain",
         ),
         ({"httpGet": {"port": 8080}}, "context deadline exceeded", "within the timeout of 1 s"),
+        ({"httpGet": {"port": 8081}}, "context deadline exceeded", "within the timeout of 1 s"),
         ({"httpGet": {"port": 8081}}, "statuscode: 503", "probe fails: statuscode: 503"),
+        ({"httpGet": {"port": 8080}}, "statuscode: 429", "probe fails: statuscode: 429"),
     ],
 )
 async def test_a_failing_probe_is_set_against_the_ports(shop, probe, failure, words):
@@ -264,6 +267,28 @@ async def test_a_failing_probe_is_set_against_the_ports(shop, probe, failure, wo
     shop.unready()
     shop.event(f"Readiness probe failed: {failure}", "Unhealthy")
     await assert_cause(shop, words)
+
+
+@pytest.mark.parametrize(
+    ("probe", "failure"),
+    [({"port": 8081}, REFUSED), ({"port": 8080, "scheme": "HTTPS"}, "context deadline exceeded")],
+)
+async def test_a_probe_that_another_pod_passes_is_not_set_wrongly(shop, probe, failure):
+    shop.container()["readinessProbe"] = {"httpGet": probe}
+    twin = deepcopy(shop.pods["cart"])
+    twin["metadata"] |= {"name": "cart-5d9-y", "uid": "y"}
+    shop.objects.append(("pods", twin))
+    shop.unready()
+    shop.event(f"Readiness probe failed: {failure}", "Unhealthy")
+    (fault,) = await causes(shop)
+    assert fault.mode in ("probe failing", "probe times out")
+
+
+async def test_a_program_that_dies_before_its_probe_could_give_up_has_crashed(shop):
+    shop.container()["livenessProbe"] = {"tcpSocket": {"port": 8080}}
+    shop.crashing("panic: no region is set", exitCode=2)
+    shop.event(f"Liveness probe failed: {REFUSED}", "Unhealthy", count=4)
+    await assert_cause(shop, "panic: no region is set")
 
 
 async def test_a_probes_error_is_quoted_without_the_bytes_that_it_got(shop):
@@ -346,6 +371,15 @@ async def test_a_policy_is_set_against_the_callers(shop, caller, port, is_blocke
     shop.add("networkpolicies", "wall", spec=selected | {"ingress": [rule]})
     blocked = ["the network policy wall blocks traffic from web to cart on port 8080"]
     assert [each.cause for each in await causes(shop)] == blocked * is_blocked
+
+
+@pytest.mark.parametrize("opened", ["UDP", "TCP"])
+async def test_a_policy_is_judged_in_the_protocol_of_the_service(shop, opened):
+    for port in (*shop.services["cart"]["spec"]["ports"], *shop.container()["ports"]):
+        port["protocol"] = "UDP"
+    rule = {"ports": [{"port": 8080, "protocol": opened}]}
+    shop.add("networkpolicies", "wall", spec={"ingress": [rule]})
+    assert len(await causes(shop)) == (opened == "TCP")
 
 
 async def test_a_dead_node_outranks_its_pods(shop):
