@@ -30,6 +30,11 @@ class Queue:
         return max(self.longest.seconds, self.head.seconds if self.head else 0)
 
     @property
+    def holds_up_clients(self) -> bool:
+        """An index that is built concurrently waits for older transactions, and stops nobody."""
+        return any(each.is_client and each.waits_for != "transaction" for each in self.waiting)
+
+    @property
     def waits(self) -> str:
         count, longest = len(self.waiting), self.longest
         have = "has waited" if count == 1 else "have waited up to"
@@ -58,7 +63,7 @@ def queues(sessions: Sequence[Session]) -> list[Queue]:
 
 
 def faults(sessions: Sequence[Session], now: datetime) -> Iterator[DatabaseFault]:
-    stuck = [each for each in queues(sessions) if each.held_seconds >= HELD_LONG]
+    stuck = [it for it in queues(sessions) if it.held_seconds >= HELD_LONG and it.holds_up_clients]
     # Standbys wait on an advisory lock by design, to learn when their leader is gone.
     stuck.sort(key=lambda it: it.longest.waits_for == "advisory")
     for queue in stuck[:1]:

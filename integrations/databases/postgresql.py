@@ -18,6 +18,8 @@ from integrations.databases.server import Limit, Look, Rejected, Session, Unreac
 from integrations.databases.settings import DatabaseLogin
 from integrations.protocol.databases import DatabaseFact
 
+# Set for one query alone, since a pooler would pass a session's settings on to the apps.
+_LIMITED = "SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = '{seconds}s'; {query}"
 _BEGAN = "concat(extract(epoch FROM backend_start), '/', extract(epoch FROM xact_start))"
 # An account that may not see a session's type still sees its user and database.
 _IS_CLIENT = "coalesce(backend_type = 'client backend', usename IS NOT NULL AND datid IS NOT NULL)"
@@ -116,7 +118,7 @@ class PostgresClient:
                 client_encoding="UTF8",
                 connect_timeout=self._seconds,
                 autocommit=True,
-                prepare_threshold=None,
+                cursor_factory=psycopg.ClientCursor,
                 row_factory=namedtuple_row,
                 **(tls if login.needs_tls else {}),
             )
@@ -124,11 +126,6 @@ class PostgresClient:
             said = ((why, re.search(pattern, str(error))) for why, pattern in _REFUSALS)
             known = (Unreached(why, match[0]) for why, match in said if match)
             raise next(known, Unreached("silent", error)) from None
-        self._rows(
-            "SELECT set_config('statement_timeout', %s, false), "
-            "set_config('default_transaction_read_only', 'on', false) AS read_only",
-            f"{self._seconds}s",
-        )
 
     def close(self) -> None:
         self._connection.close()
@@ -139,7 +136,11 @@ class PostgresClient:
         watch = threading.Timer(self._seconds + 1, self._cut, [is_cut])
         watch.start()
         try:
-            return self._connection.execute(query.encode(), values or None).fetchall()
+            limited = _LIMITED.format(seconds=self._seconds, query=query)
+            cursor = self._connection.execute(limited.encode(), values or None)
+            while cursor.nextset():
+                pass
+            return cursor.fetchall()
         except psycopg.Error as error:
             if is_cut.is_set():
                 raise Unreached("silent", "timed out") from None

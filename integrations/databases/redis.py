@@ -1,5 +1,6 @@
 """Redis's fixed commands. None of them names a key, and no key or value is kept from a reply."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -90,7 +91,7 @@ class RedisClient:
         except Rejected:
             look.unread.append("hides its clients. Grant +client|list")
         try:
-            now = int(info.get("server_time_usec", 0)) / 1e6
+            now = int(info.get("server_time_usec", 0)) / 1e6 or time.time()  # told from 6.2 on
             slow = [_slow(entry, now) for entry in self._ask("SLOWLOG", "GET", "128")]
         except Rejected:
             look.unread.append("hides its slow log. Grant +slowlog|get")

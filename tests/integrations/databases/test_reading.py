@@ -1,5 +1,7 @@
 """What needs no server: statements' values, settings, names, and how faults are weighed."""
 
+import time
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +12,7 @@ from bot.config.settings import Settings
 from incidents.services.service_map import Component
 from integrations.databases import locks
 from integrations.databases.literals import MYSQL, POSTGRESQL, without_literals
+from integrations.databases.redis import RedisClient
 from integrations.databases.server import Session
 from integrations.databases.source import DatabaseSettings
 from integrations.protocol.databases import DatabaseState, ReadDatabases, as_exported
@@ -107,6 +110,7 @@ def test_a_server_takes_its_exporters_name_only_where_they_must_be_one(ours, exp
         (4 * 3600, 3, "row", True),  # an old transaction, and clients that give up quickly
         (0.2, 0.1, "row", False),
         (9, 9, "advisory", False),
+        (60, 40, "transaction", False),  # CREATE INDEX CONCURRENTLY
         (3 * 86_400, 3 * 86_400, "table", False),
     ],
 )
@@ -119,3 +123,12 @@ def test_a_lock_counts_only_if_it_could_have_set_the_alert_off(held, waited, kin
 
     diagnosis = Stage().diagnose(sources=[Source("ledger", {ReadDatabases: read})])
     assert [it.blocker.id for it in diagnosis.support] == [1] * is_the_cause
+
+
+@pytest.mark.parametrize(("age", "is_a_fault"), [(5, True), (86_400, False)])
+def test_the_slow_log_of_a_redis_that_tells_no_time_is_still_dated(monkeypatch, age, is_a_fault):
+    entry = [1, int(time.time()) - age, 500_000, ["KEYS", "*"], "10.0.0.1:5000", "shop"]
+    replies = {"INFO": "redis_version:6.0.16\nrole:master", "CLIENT": "", "SLOWLOG": [entry] * 128}
+    monkeypatch.setattr(RedisClient, "_ask", lambda _, command, *rest: replies[command])
+    look = RedisClient(DatabaseSettings(kind="redis", url="redis://127.0.0.1")).look()
+    assert bool(look.faults) == is_a_fault

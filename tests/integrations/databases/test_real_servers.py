@@ -3,7 +3,7 @@
 import asyncio
 import signal
 import time
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -19,6 +19,8 @@ from incidents.actions.plans import Health
 from incidents.alerts.alert import Alert
 from integrations.cases import load_case
 from integrations.databases import locks, source
+from integrations.databases.postgresql import PostgresClient
+from integrations.databases.server import Rejected
 from integrations.databases.settings import DatabaseLogin
 from integrations.databases.source import DatabaseSettings
 from integrations.safeguards import SourceLimits, safeguarded
@@ -109,6 +111,15 @@ async def test_a_healthy_server_is_no_cause_and_the_least_grant_draws_no_warning
     admin = "default" if store.kind == "redis" else store.admin
     async with asking(store.source(user=admin, password="") | {"password": None}) as it:
         assert "only needs to watch" in (await check_databases([it.source], {}))[-1].message
+
+
+def test_limits_bind_each_query_and_leave_nothing_for_a_pooler_to_pass_on(pg):
+    with closing(PostgresClient(DatabaseLogin(**pg.login()))) as client:
+        assert client._rows("SHOW statement_timeout") == [("20s",)]
+        with pytest.raises(Rejected, match="read-only"):
+            client._rows("CREATE TEMPORARY TABLE t (a int)")
+        for name, usual in (("statement_timeout", "0"), ("transaction_read_only", "off")):
+            assert client._connection.execute(f"SHOW {name}").fetchall() == [(usual,)]
 
 
 @pytest.mark.parametrize("store", ["mariadb"], indirect=True)
