@@ -3,8 +3,10 @@
 import math
 import shlex
 import time
+from collections import OrderedDict
+from collections.abc import Hashable
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import urlencode, urlsplit
 
 from pydantic import TypeAdapter, ValidationError
@@ -15,6 +17,7 @@ from integrations.protocol.source import SourceError
 from integrations.safeguards.reply_cache import Recent
 
 PAGE_SIZE = 100
+MOST_TAGGED = 500  # replies, each of up to a page of deployments
 _DEFAULT_PAUSE = 60.0
 _LONGEST_PAUSE = 3600.0
 
@@ -26,6 +29,7 @@ class GitHubApi:
         self.settings = settings
         self._http = http
         self._recent = Recent()
+        self._tagged: OrderedDict[Hashable, tuple[str, tuple[Any, bool]]] = OrderedDict()
         self._paused_until = 0.0
 
     async def aclose(self) -> None:
@@ -53,19 +57,34 @@ class GitHubApi:
     ) -> tuple[T, bool]:
         if time.monotonic() < self._paused_until:
             raise self._throttled()
+        # Asking whether a reply has changed costs none of the token's requests, if it hasn't.
+        tagged = self._tagged.get(key := (path, *params.items()))
+        headers = {"If-None-Match": tagged[0]} if tagged else {}
         try:
-            reply = await self._http.request("GET", path, params=params)
+            reply = await self._http.request("GET", path, params=params, headers=headers)
         except StatusError as error:
+            if tagged and error.status == 304:
+                self._keep(key, *tagged)
+                return tagged[1]
             if error.reply is None or (pause := pause_asked_for(error.reply)) is None:
                 raise
             self._paused_until = time.monotonic() + min(max(pause, 1), _LONGEST_PAUSE)
             raise self._throttled() from None
         try:
-            return shape.validate_json(reply.body), 'rel="next"' in reply.headers.get("link", "")
+            page = shape.validate_json(reply.body), 'rel="next"' in reply.headers.get("link", "")
         except ValidationError:
             raise SourceError(
                 "did not answer as GitHub's API does: on Enterprise Server, url ends in /api/v3"
             ) from None
+        if "/deployments" in path and (tag := reply.headers.get("etag")):  # every wave asks again
+            self._keep(key, tag, page)
+        return page
+
+    def _keep(self, key: Hashable, tag: str, page: tuple[Any, bool]) -> None:
+        self._tagged[key] = (tag, page)
+        self._tagged.move_to_end(key)
+        if len(self._tagged) > MOST_TAGGED:
+            self._tagged.popitem(last=False)
 
     def _throttled(self) -> StatusError:
         seconds = math.ceil(self._paused_until - time.monotonic())

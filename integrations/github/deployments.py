@@ -8,6 +8,7 @@ from datetime import datetime
 from incidents.services.changes import Change
 from incidents.values.mentions import IDENTIFIER, named_in
 from incidents.values.scope import Scope
+from incidents.values.window import Window
 from incidents.values.words import letter_runs
 from integrations.github import replies
 from integrations.github.api import PAGE_SIZE, GitHubApi
@@ -70,13 +71,13 @@ async def _changes_in(
             for other, its_service in ours[index + 1 :]
             if (its_service, other.environment) == (service, deployment.environment)
         ]
-        return await _change(api, repository, service, deployment, earlier, window.end)
+        return await _change(api, repository, service, deployment, earlier, window)
 
     # One made before the window may have waited for approval until it began.
     recent = sum(deployment.created_at >= window.start for deployment, _ in ours)
     count = min(len(ours), recent + 1, MOST_DEPLOYMENTS)
     changes = await asyncio.gather(*map(change_at, range(count)))
-    return [each for each in changes if each and each.at in window], cut or recent > count
+    return [each for each in changes if each], cut or recent > count
 
 
 async def _back_to(
@@ -110,18 +111,19 @@ async def _change(
     service: str,
     deployment: Deployment,
     earlier: Sequence[Deployment],
-    until: datetime,
+    window: Window,
 ) -> Change | None:
+    until = window.end
     statuses = await _statuses(api, repository, deployment, until)
     states = [each.state for each in statuses if each.state in ("in_progress", "success", *_FAILED)]
-    if not states:
+    began = (each.created_at for each in statuses if each.state == "in_progress")
+    if not states or (at := next(began, deployment.created_at)) not in window:
         return None
     previous = None
     for other in earlier[:_FAILURES_PASSED_OVER]:
         if any(each.state == "success" for each in await _statuses(api, repository, other, until)):
             previous = other
             break
-    began = (each.created_at for each in statuses if each.state == "in_progress")
     outcome = {"in_progress": "is under way", "success": "succeeded"}.get(states[-1], "failed")
     summary = f"the deployment to {deployment.environment} {outcome}"
     creator = deployment.creator.login if deployment.creator else ""
@@ -130,7 +132,7 @@ async def _change(
         service=service,
         kind="deploy",
         summary=summary,
-        at=next(began, deployment.created_at),
+        at=at,
         version=_version(deployment),
         previous_version=_version(previous) if previous else None,
         url=f"{web}/deployments",

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from incidents.values.scope import Scope
 from incidents.values.window import Window
+from integrations.github import deployments
 from integrations.github.source import GitHubSettings
 from integrations.protocol.code import CompareVersions, ListRepositories
 from integrations.protocol.questions import ListChanges
@@ -146,6 +147,22 @@ async def test_a_deployment_replaces_the_last_one_that_worked(hub, shop):
     assert (change.at, change.summary) == (ago(10), "the deployment to prod-eu is under way")
     assert (change.previous_commit, answer.partial) == (shop.resolve("v1.0"), False)
     assert (await ask(hub, ListChanges(window=HOUR, scope=Scope(environment="preview")))).partial
+
+
+async def test_a_later_wave_pays_only_for_what_has_changed(hub, shop, monkeypatch):
+    monkeypatch.setattr(deployments, "_KEEP", 0)
+    for minutes in (500, 400):
+        shop.deploy("v1.0", ago(minutes), [("success", ago(minutes))])
+    async with GitHubSettings(**hub.settings(**CART)).open("github") as source:
+
+        async def wave():
+            await asyncio.sleep(0.01)  # the timers that drop the last replies are due before this
+            return [it.version for it in (await source.ask(ListChanges(window=HOUR))).records]
+
+        assert (await wave(), await wave()) == ([], [])
+        assert (len(hub.requests), hub.billed) == (4, 2)
+        shop.deploy("v1.1", ago(5), [("success", ago(4))])
+        assert await wave() == ["v1.1"]
 
 
 async def test_in_a_shared_repository_a_deployment_counts_for_the_service_it_names(hub, shop):

@@ -21,6 +21,7 @@ class GitHub:
         self.folder = folder
         self.web = self.url = None
         self.requests = []  # (path, params)
+        self.billed = 0  # the answers that count against the rate limit
         self.refusal = None  # the Refusal that every request gets
         self.forbidden = set()  # endpoints that the token has no permission for: "pulls"
         self.lost_replies = 0  # so many writes are made, and answered with an error
@@ -43,9 +44,14 @@ class GitHub:
         if self.hanging:
             self.closing.wait(30)
         try:
-            return self._route(path, params, headers, body)
+            status, reply, more = self._route(path, params, headers, body)
         except Refusal as refusal:
             return refusal.reply
+        tag = f'W/"{hash(json.dumps(reply)):x}"'
+        if headers.get("If-None-Match") == tag:
+            return 304, None, {"ETag": tag}
+        self.billed += 1
+        return status, reply, more | {"ETag": tag}
 
     def _route(self, path, params, headers, body):
         if self.refusal:
@@ -207,7 +213,7 @@ def github(folder):
 
         def do_GET(self, sent=None):
             status, body, headers = service.respond(self.path, self.headers, sent)
-            content = json.dumps(body).encode()
+            content = b"" if status == 304 else json.dumps(body).encode()
             with suppress(ConnectionError):
                 self.send_response(status)
                 sent = {"Content-Type": "application/json", "Content-Length": len(content)}
