@@ -59,19 +59,19 @@ class Refreshed(Generic[T]):
     def __init__(self, fetch: Callable[[], Awaitable[T]], seconds: float) -> None:
         self._fetch, self._seconds = fetch, seconds
         self._latest: tuple[float, T] | None = None
-        self._fetching: asyncio.Future[T] | None = None
+        self._fetching: SharedRead[T] | None = None
 
     async def get(self) -> T:
         age = time.monotonic() - self._latest[0] if self._latest else math.inf
-        if age > self._seconds and (self._fetching is None or self._fetching.done()):
+        if age > self._seconds and (self._fetching is None or self._fetching.task.done()):
             is_awaited = age >= _MOST_AGES * self._seconds
             with nullcontext() if is_awaited else urgency.of(urgency.Urgency.BACKGROUND):
-                self._fetching = asyncio.ensure_future(self._refresh())
-            self._fetching.add_done_callback(lambda done: done.cancelled() or done.exception())
+                self._fetching = SharedRead(self._refresh)
+            self._fetching.task.add_done_callback(lambda done: done.cancelled() or done.exception())
         if self._latest and age < _MOST_AGES * self._seconds:
             return self._latest[1]
         assert self._fetching
-        return await asyncio.shield(self._fetching)
+        return await self._fetching.result(or_abandon=False)
 
     async def _refresh(self) -> T:
         value = await self._fetch()
@@ -79,5 +79,5 @@ class Refreshed(Generic[T]):
         return value
 
     async def close(self) -> None:
-        if self._fetching and self._fetching.cancel():
-            await asyncio.gather(self._fetching, return_exceptions=True)
+        if self._fetching and self._fetching.task.cancel():
+            await asyncio.gather(self._fetching.task, return_exceptions=True)

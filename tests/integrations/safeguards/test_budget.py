@@ -15,7 +15,7 @@ from integrations.prometheus import discovery
 from integrations.protocol.questions import ReadExpression
 from integrations.protocol.source import Answer, Source, SourceError
 from integrations.safeguards import SourceLimits, safeguarded
-from integrations.safeguards.reply_cache import Recent
+from integrations.safeguards.reply_cache import Recent, Refreshed
 from integrations.shares import Shares
 from integrations.throttle import request_turn
 from integrations.urgency import Urgency
@@ -343,4 +343,17 @@ async def test_a_discovery_that_began_in_the_background_is_as_urgent_as_who_wait
     for level in (Urgency.BACKGROUND, Urgency.SEV1_AWAITED):
         with urgency.of(level):
             waiting.append(asyncio.create_task(finder.current(0)))
+    assert await asyncio.gather(*waiting) == [Urgency.SEV1_AWAITED] * 2
+
+
+@in_no_time
+async def test_a_cloud_s_inventory_is_as_urgent_as_who_waits_for_it():
+    async def fetch():
+        await asyncio.sleep(1)
+        return urgency.current().urgency
+
+    inventory, waiting = Refreshed(fetch, 600), []
+    for level in (Urgency.BACKGROUND, Urgency.SEV1_AWAITED):
+        with urgency.of(level):
+            waiting.append(asyncio.create_task(inventory.get()))
     assert await asyncio.gather(*waiting) == [Urgency.SEV1_AWAITED] * 2
