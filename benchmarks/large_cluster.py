@@ -26,6 +26,7 @@ REPLICAS = 10
 INCIDENTS = 5
 SECONDS_APART = 13  # within Slack's limits, and long enough that nothing is cached
 TARGET_SECONDS = 3.0
+REQUESTS = 'source_requests_total{source="cluster"}'
 RIGHT = "Service app-1 has no endpoints"
 
 
@@ -107,15 +108,18 @@ def main(pods: int = 5_000, namespaces: int = 50) -> bool:
             }
             with midwatch(folder, settings, slack) as bot:
                 eventually(lambda: bot.api("services")["calls"], 300, "the service map")
-                timings = []
+                time.sleep(SECONDS_APART)
+                timings, before = [], bot.gauge(REQUESTS)
                 for number in range(INCIDENTS):
                     time.sleep(SECONDS_APART)
                     timings.append(time_one(bot, slack, number))
+                requests = (bot.gauge(REQUESTS) - before) / INCIDENTS
     seconds, right = [each for each, _ in timings], sum(RIGHT in card for _, card in timings)
     for card in {card[: card.find("'blocks'")] for _, card in timings if RIGHT not in card}:
         print("Wrong:", card)
     is_met = max(seconds) <= TARGET_SECONDS
     print(f"{pods:,} pods in {namespaces} namespaces, load average {os.getloadavg()[0]:.1f}")
+    print(f"{requests:.0f} requests for each incident")
     print(f"Right in {right} of {INCIDENTS}. Median {np.median(seconds):.2f} s, slowest ", end="")
     print(f"{max(seconds):.2f} s (target {TARGET_SECONDS:g} s: {'met' if is_met else 'MISSED'})")
     return is_met and right == INCIDENTS

@@ -24,7 +24,7 @@ rules:
   # For the addresses in them, and the times of their edits. If yours hold secrets, delete this rule.
   - apiGroups: [""]
     resources: [configmaps]
-    verbs: [get, list]
+    verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [pods, pods/log]
     verbs: [get]
@@ -48,7 +48,14 @@ rules:
     verbs: [list]
   - apiGroups: [argoproj.io]
     resources: [applications]
-    verbs: [list]
+    verbs: [list, watch]
+  # In a large cluster, so that each investigation need not list them all again.
+  - apiGroups: [""]
+    resources: [nodes, services]
+    verbs: [watch]
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets, daemonsets]
+    verbs: [watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

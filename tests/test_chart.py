@@ -31,7 +31,7 @@ def test_by_default_one_worker_keeps_its_data_and_can_only_read(tmp_path):
         *("PersistentVolumeClaim", "Service", "Deployment"),
     }
     rules = objects["ClusterRole", "midwatch-read"]["rules"]
-    assert {verb for rule in rules for verb in rule["verbs"]} == {"get", "list"}
+    assert {verb for rule in rules for verb in rule["verbs"]} == {"get", "list", "watch"}
     workers = objects["Deployment", "midwatch"]["spec"]
     assert (workers["replicas"], workers["strategy"]) == (1, {"type": "Recreate"})
     volumes = workers["template"]["spec"]["volumes"]

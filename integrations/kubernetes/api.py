@@ -5,7 +5,8 @@ import importlib
 import json
 import shlex
 import ssl
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
@@ -17,6 +18,7 @@ from pydantic import ValidationError
 
 from integrations.http import MAX_REPLY_BYTES, StatusError
 from integrations.kubernetes import objects, surroundings
+from integrations.kubernetes.mirror import Mirror
 from integrations.kubernetes.parts import ObjectList, T
 from integrations.kubernetes.settings import ClusterSettings
 from integrations.protocol.source import SourceError
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 PAGE_SIZE = 250
 MOST_OBJECTS = 20_000
 SHARED_SECONDS = 2  # the questions of one investigation need the same few lists
+WATCH_SECONDS = 30  # a connection that has died in silence is noticed soon after this
 _ONLY_METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
 
 A = TypeVar("A")
@@ -40,6 +43,7 @@ class Resource(Generic[T]):
     plural: str
     model: type[T]
     accept: str = "application/json"
+    is_watched: bool = False  # every wave needs all of them
 
     def path(self, namespace: str | None) -> str:
         place = f"/namespaces/{namespace}" if namespace else ""
@@ -47,16 +51,16 @@ class Resource(Generic[T]):
 
 
 PODS = Resource("/api/v1", "pods", objects.Pod)
-NODES = Resource("/api/v1", "nodes", objects.Node)
+NODES = Resource("/api/v1", "nodes", objects.Node, is_watched=True)
 EVENTS = Resource("/api/v1", "events", objects.Event)
 REPLICA_SETS = Resource("/apis/apps/v1", "replicasets", objects.Controller)
 REVISIONS = Resource("/apis/apps/v1", "controllerrevisions", objects.ControllerRevision)
 CONTROLLERS = {
-    kind: Resource("/apis/apps/v1", f"{kind.lower()}s", objects.Controller)
+    kind: Resource("/apis/apps/v1", f"{kind.lower()}s", objects.Controller, is_watched=True)
     for kind in ("Deployment", "StatefulSet", "DaemonSet")
 }
 JOBS = Resource("/apis/batch/v1", "jobs", objects.Controller)
-SERVICES = Resource("/api/v1", "services", surroundings.Service)
+SERVICES = Resource("/api/v1", "services", surroundings.Service, is_watched=True)
 SLICES = Resource("/apis/discovery.k8s.io/v1", "endpointslices", surroundings.EndpointSlice)
 INGRESSES = Resource("/apis/networking.k8s.io/v1", "ingresses", surroundings.Ingress)
 POLICIES = Resource("/apis/networking.k8s.io/v1", "networkpolicies", surroundings.NetworkPolicy)
@@ -67,7 +71,9 @@ VOLUMES = Resource("/api/v1", "persistentvolumes", surroundings.PersistentVolume
 STORAGE_CLASSES = Resource("/apis/storage.k8s.io/v1", "storageclasses", surroundings.StorageClass)
 AUTOSCALERS = Resource("/apis/autoscaling/v2", "horizontalpodautoscalers", surroundings.Autoscaler)
 CONFIG_MAPS = Resource("/api/v1", "configmaps", surroundings.ConfigMap)
-CONFIG_MAP_NAMES = Resource("/api/v1", "configmaps", surroundings.Named, _ONLY_METADATA)
+CONFIG_MAP_NAMES = Resource(
+    "/api/v1", "configmaps", surroundings.Named, _ONLY_METADATA, is_watched=True
+)
 
 # What was refused while the present question was being answered.
 DENIED: ContextVar[set[str] | None] = ContextVar("denied", default=None)
@@ -84,9 +90,12 @@ class KubernetesApi:
         self.settings = settings
         self._client: httpx2.AsyncClient | None = None
         self._recent = Recent()
+        self._mirrors: dict[str, Mirror[Any]] = {}
 
     async def aclose(self) -> None:
         await self._recent.close()
+        watching = [each.task for each in self._mirrors.values() if each.task.cancel()]
+        await asyncio.gather(*watching, return_exceptions=True)
         if self._client:
             await self._client.aclose()
 
@@ -112,6 +121,9 @@ class KubernetesApi:
         self, resource: Resource[T], namespace: str | None = None, **selectors: str
     ) -> Listing[T]:
         path = resource.path(namespace)
+        mirror = self._mirrors.get(path) if resource.is_watched and not selectors else None
+        if mirror and not mirror.task.done():
+            return Listing((items := mirror.items())[:MOST_OBJECTS], len(items) > MOST_OBJECTS)
         fetch = partial(self._pages, path, resource, selectors)
         return await self._recent.get((path, *selectors.items()), SHARED_SECONDS, fetch)
 
@@ -155,28 +167,58 @@ class KubernetesApi:
             page: ObjectList[T] = _parsed(ObjectList[resource.model], body, path)  # type: ignore[name-defined]
             items += page.items or ()
             if not page.metadata.token:
+                if resource.is_watched and not selectors and len(items) > PAGE_SIZE:
+                    watch = partial(self._watch, path, resource.accept)
+                    version = page.metadata.resource_version
+                    self._mirrors[path] = Mirror(resource.model, items, version, watch)
                 return Listing(items)
             paging["continue"] = page.metadata.token
         return Listing(items, cut=True)
 
+    async def _watch(self, path: str, accept: str, version: str) -> AsyncGenerator[str, None]:
+        """It takes no turn in the budget, since waiting is no work for the server."""
+        assert self._client
+        params = {"watch": "1", "allowWatchBookmarks": "true", "resourceVersion": version}
+        params["timeoutSeconds"] = str(WATCH_SECONDS)
+        headers = {"Accept": accept.replace("MetadataList", "Metadata")}
+        with self._explaining(self._client):
+            async with (
+                asyncio.timeout(WATCH_SECONDS + self.settings.timeout_seconds),
+                self._client.stream("GET", path, params=params, headers=headers) as response,
+            ):
+                if not response.is_success:
+                    raise StatusError("refused a watch", response.status_code)
+                async for line in response.aiter_lines():
+                    yield line
+
     async def get(self, path: str, params: Mapping[str, str], accept: str = "*/*") -> bytes:
         client = self._client or await self._recent.get("client", 0, self._connect)
-        import httpx2
-
-        from integrations.kubernetes.signing_in import ConfigError
-
-        seconds, body = self.settings.timeout_seconds, bytearray()
-        try:
+        body = bytearray()
+        with self._explaining(client):
             async with (
                 request_turn(),
-                asyncio.timeout(seconds),
+                asyncio.timeout(self.settings.timeout_seconds),
                 client.stream("GET", path, params=params, headers={"Accept": accept}) as response,
             ):
                 async for chunk in response.aiter_bytes():
                     body += chunk
                     if len(body) > MAX_REPLY_BYTES:
                         raise SourceError(f"sent too much for {path}: set namespaces")
+        if not response.is_success:
+            status = response.status_code
+            raise StatusError(_status_failure(status, path, bytes(body)), status)
+        return bytes(body)
+
+    @contextmanager
+    def _explaining(self, client: "httpx2.AsyncClient") -> Iterator[None]:
+        import httpx2
+
+        from integrations.kubernetes.signing_in import ConfigError
+
+        try:
+            yield
         except TimeoutError:
+            seconds = self.settings.timeout_seconds
             raise SourceError(
                 f"did not answer in {seconds:g} s: check its load, or raise timeout_seconds"
             ) from None
@@ -186,10 +228,6 @@ class KubernetesApi:
             raise SourceError(
                 "got no token from its kubeconfig's command or token file: try it with kubectl"
             ) from None
-        if not response.is_success:
-            status = response.status_code
-            raise StatusError(_status_failure(status, path, bytes(body)), status)
-        return bytes(body)
 
     async def _connect(self) -> "httpx2.AsyncClient":
         signing_in: ModuleType = await asyncio.to_thread(

@@ -102,4 +102,4 @@ class Application(Part):
     status: ApplicationStatus = ApplicationStatus()
 
 
-APPLICATIONS = Resource("/apis/argoproj.io/v1alpha1", "applications", Application)
+APPLICATIONS = Resource("/apis/argoproj.io/v1alpha1", "applications", Application, is_watched=True)

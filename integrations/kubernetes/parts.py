@@ -131,6 +131,7 @@ T = TypeVar("T", bound=Part)
 
 class Paging(Part):
     token: str = Field(default="", alias="continue")
+    resource_version: str = ""
 
 
 class ObjectList(Part, Generic[T]):

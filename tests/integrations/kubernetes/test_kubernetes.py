@@ -1,10 +1,13 @@
 """On a real API server and real controllers, with the shipped RBAC and nothing more."""
 
+import asyncio
 import json
 import socket
 import sys
 import time
+from contextlib import aclosing, suppress
 from datetime import UTC, datetime, timedelta
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -29,6 +32,7 @@ from integrations.protocol.source import SourceError
 from investigations.engine.wave import investigate
 from investigations.settings import EngineSettings
 from tests.integrations.kubernetes import argo_objects as argo
+from tests.response.test_reconcile import until
 from tests.servers.helm import IMAGE, helm, operator_definitions
 from tests.servers.kubernetes import kubernetes, service, stamp, workload
 from tests.servers.process import eventually
@@ -331,6 +335,46 @@ async def test_long_lists_are_paged_and_a_cut_says_so(cluster, shop, ask, monkey
     monkeypatch.setattr(api, "MOST_OBJECTS", 4)
     answer = await ask(ListServices)
     assert (len(answer.records), answer.partial) == (4, True)
+
+
+@pytest.mark.parametrize("may_watch", [True, False])
+async def test_a_long_list_is_read_once_and_then_watched(cluster, shop, monkeypatch, may_watch):
+    monkeypatch.setattr(api, "PAGE_SIZE", 2)
+    monkeypatch.setattr(api, "SHARED_SECONDS", 0)
+    monkeypatch.setattr(api, "WATCH_SECONDS", 1)
+    kubeconfig, place = cluster.kubeconfig, f"/api/v1/namespaces/{shop}/configmaps"
+    if not may_watch:
+        kubectl = f"kubectl --namespace {shop} create"
+        cluster.shell(f"{kubectl} role old --verb=list --resource=configmaps")
+        cluster.shell(f"{kubectl} rolebinding old --role=old --serviceaccount={shop}:default")
+        kubeconfig = cluster.write_kubeconfig("old", {"token": cluster.token_of(shop, "default")})
+
+    def make(name):
+        cluster.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}}, shop)
+
+    async def shown():
+        found = (await client.list(api.CONFIG_MAP_NAMES, shop)).items
+        return [(it.metadata.name, it.metadata.labels) for it in found if it.metadata.name < "k"]
+
+    async def until_shown(*expected):
+        async def check():
+            with suppress(SourceError):  # a new role takes a moment to count
+                return await shown() == list(expected)
+
+        await until(check)
+
+    for name in "bcd":
+        make(name)
+    async with aclosing(api.KubernetesApi(KubernetesSettings(kubeconfig=kubeconfig))) as client:
+        await until_shown(("b", {}), ("c", {}), ("d", {}))
+        monkeypatch.setattr(client, "get", get := AsyncMock(wraps=client.get))
+        make("a")
+        cluster.admin.delete(f"{place}/c")
+        await until_shown(("a", {}), ("b", {}), ("d", {}))
+        await asyncio.sleep(1.2 * may_watch)  # into the next watch
+        cluster.patch(f"{place}/b", {"metadata": {"labels": {"x": "1"}}})
+        await until_shown(("a", {}), ("b", {"x": "1"}), ("d", {}))
+    assert get.called != may_watch
 
 
 def test_the_shipped_role_only_reads_and_never_secrets(cluster):
