@@ -17,15 +17,16 @@ import numpy as np
 from incidents.diagnosis.diagnosis import Diagnosis
 from investigations.engine import weights
 from investigations.engine.clue import Clue
-from investigations.engine.detect import examination
+from investigations.engine.detect import examination, shapes
 from investigations.engine.detect.examination import Check, Examination, examine, tidied
 from investigations.engine.detectors import DETECTORS
-from investigations.engine.scene import Scene
+from investigations.engine.scene import Scene, SourceRecords
 from investigations.inquiry import Inquiry
 from investigations.offload import Offload
 from investigations.settings import EngineSettings
 from response.assess import assess, conclude
 
+_SHAPES_IN = shapes.clues_in
 GROUPS = {name: group for name, group in vars(weights).items() if name.isupper()}
 NUMBERS: dict[str, float] = {
     f"{name}.{field}": value
@@ -160,6 +161,7 @@ class ShiftedEngine:
         with noting_reads() as self.read_early:
             self._exam = self._examine()
         self.read_early |= self._read_to_tidy
+        self._shaped: dict[int, list[Clue]] = {}  # by the reading's id
         with noting_reads() as self.read_late:
             self.usual = self._answer(self._exam)
         if self.usual != real:
@@ -188,8 +190,19 @@ class ShiftedEngine:
         return self._answer_in(diagnoses[-1])
 
     def _answer(self, exam: Examination) -> Answer:
-        exam = replace(exam, gaps=self._first.gaps, is_partial=self._first.is_partial)
-        return self._answer_in(self._diagnose(exam, *self._rest)[0])
+        is_usual = exam is self._exam
+        first = self._first
+        exam = replace(exam, gaps=first.gaps, is_partial=first.is_partial, earlier=first.earlier)
+        with patch.object(shapes, "clues_in", self._shapes_in if is_usual else _SHAPES_IN):
+            return self._answer_in(self._diagnose(exam, *self._rest)[0])
+
+    def _shapes_in(self, name: str, reading: SourceRecords[Any], exam: Examination) -> list[Clue]:
+        """This takes as long as a detector, so its numbers count as read early."""
+        if id(reading) not in self._shaped:
+            with noting_reads() as read:
+                self._shaped[id(reading)] = list(_SHAPES_IN(name, reading, exam))
+            self.read_early |= read
+        return self._shaped[id(reading)]
 
     def _answer_in(self, diagnosis: Diagnosis) -> Answer:
         assessment = conclude(self._inquiry, diagnosis).assessment
