@@ -23,8 +23,9 @@ _PATIENCE_SECONDS = 60
 _CROWD, _CROWDED_SECONDS = 6, 0.04
 # Or when so many have found another on its way, within so long. Then each commit waits for company.
 _OVERLAPS, _OVERLAPS_WITHIN, _SECONDS_FOR_COMPANY = 50, 2.0, 0.02
-# New deliveries wait while a batch is placed, so it ends at either of these.
+# Other writers wait while a batch is placed, so it ends at either of these.
 _CAUGHT_UP_AT_ONCE, _MOST_DETOURS = 200, 30
+_SECONDS_BEFORE_A_SENDER = 0.04  # or at this, if one needs the same lock
 
 log = logging.getLogger(__name__)
 
@@ -212,7 +213,7 @@ class Intake:
     async def _place(self, connection: Connection, news: Sequence[Strand]) -> int:
         """How many it has placed. It stops early if they prove slow."""
         coming, now = [alert for each in news for alert in each.values()], datetime.now(UTC)
-        placed = 0
+        placed, began = 0, time.monotonic()
         try:
             async with (
                 connection.begin_nested(),
@@ -222,6 +223,8 @@ class Intake:
                     for alert in news[placed].values():
                         await lifecycle.take(batch, alert)
                     placed += 1
+                    if self._holds_up_a_sender(began):
+                        break
             return placed
         except TROUBLE:
             raise
@@ -235,6 +238,10 @@ class Intake:
             for number, alert in strand.items():
                 await self._place(connection, [{number: alert}])
         return len(news)
+
+    def _holds_up_a_sender(self, since: float) -> bool:
+        is_one_waiting = bool(self._waiting_alerts) and not self._database.writes_side_by_side
+        return is_one_waiting and time.monotonic() - since > _SECONDS_BEFORE_A_SENDER
 
 
 def _causes_first(alert: Alert) -> tuple[bool, str]:

@@ -40,6 +40,8 @@ def of_each(alerts: Sequence[Alert]) -> list[str]:
 
 def in_order(alerts: Sequence[Alert], key: Callable[[Alert], tuple[str | int, ...]]) -> list[Alert]:
     """Sorted, as far as their strands allow."""
+    if len(alerts) < 2:  # as most deliveries are
+        return list(alerts)
     named = list(zip(of_each(alerts), alerts, strict=True))
     news: defaultdict[str, deque[Alert]] = defaultdict(deque)
     for strand, alert in named:
