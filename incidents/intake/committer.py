@@ -25,7 +25,7 @@ _CROWD, _CROWDED_SECONDS = 6, 0.04
 _OVERLAPS, _OVERLAPS_WITHIN, _SECONDS_FOR_COMPANY = 50, 2.0, 0.02
 # Other writers wait while a batch is placed, so it ends at either of these.
 _CAUGHT_UP_AT_ONCE, _MOST_DETOURS = 200, 30
-_SECONDS_BEFORE_A_SENDER = 0.04  # or at this, if one needs the same lock
+_SECONDS_BEFORE_A_SENDER = 0.04  # or at this, if a delivery wants the lock
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +52,7 @@ class Intake:
         self._settings = settings
         self._deliveries: asyncio.Queue[_Delivery] = asyncio.Queue()
         self._waiting_alerts = 0
+        self._wants_the_lock = False
         self._overlaps: deque[float] = deque(maxlen=_OVERLAPS)
 
     async def accept(self, alerts: Sequence[Alert], redact: Redact = str) -> None:
@@ -166,19 +167,30 @@ class Intake:
         """Senders give up within seconds, and some never try again."""
         if may_grow:
             self._top_up(batch)
-        if self._database.writes_side_by_side and self._is_behind(batch):
-            news = [it for each in batch for it in self._seat(each.alerts, each.redact)]
-            if len(seats := [it for it in news if not isinstance(it, Alert)]) == len(news):
-                async with self._database.write_aside(quiet=False) as connection:
-                    await overflow.store(connection, seats)
-                return
+        if self._database.writes_side_by_side and await self._stored_aside(batch):
+            return
+        self._wants_the_lock = True
         async with self._database.write(urgent=True) as connection:
+            self._wants_the_lock = False
             if may_grow:  # by those that came while we waited for the lock
                 self._top_up(batch)
             if self._is_behind(batch) or await overflow.is_occupied(connection):
                 await self._store_in_a_hurry(connection, batch)
             else:
                 await self._store(connection, batch)
+
+    async def _stored_aside(self, batch: Sequence[_Delivery]) -> bool:
+        """Where all of them are to wait anyway, that needs no lock."""
+        if not self._is_behind(batch):
+            async with self._database.read() as connection:
+                if not await overflow.is_occupied(connection):
+                    return False
+        news = [it for each in batch for it in self._seat(each.alerts, each.redact)]
+        if len(seats := [it for it in news if not isinstance(it, Alert)]) < len(news):
+            return False
+        async with self._database.write_aside(quiet=False) as connection:
+            await overflow.store(connection, seats)
+        return True
 
     def _is_behind(self, batch: Sequence[_Delivery]) -> bool:
         is_crowded = len(batch) + self._deliveries.qsize() >= _CROWD
@@ -223,7 +235,7 @@ class Intake:
                     for alert in news[placed].values():
                         await lifecycle.take(batch, alert)
                     placed += 1
-                    if self._holds_up_a_sender(began):
+                    if self._wants_the_lock and time.monotonic() - began > _SECONDS_BEFORE_A_SENDER:
                         break
             return placed
         except TROUBLE:
@@ -238,10 +250,6 @@ class Intake:
             for number, alert in strand.items():
                 await self._place(connection, [{number: alert}])
         return len(news)
-
-    def _holds_up_a_sender(self, since: float) -> bool:
-        is_one_waiting = bool(self._waiting_alerts) and not self._database.writes_side_by_side
-        return is_one_waiting and time.monotonic() - since > _SECONDS_BEFORE_A_SENDER
 
 
 def _causes_first(alert: Alert) -> tuple[bool, str]:

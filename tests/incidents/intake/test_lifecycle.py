@@ -327,7 +327,7 @@ async def test_generic_news_ends_the_same_however_it_is_hurried(database, monkey
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
-async def test_in_a_rush_a_delivery_waits_for_no_writer_and_no_placing_loses_it(
+async def test_behind_waiting_alerts_a_delivery_needs_no_lock_and_is_not_lost(
     database, monkeypatch
 ):
     monkeypatch.setattr(Intake, "_is_a_rush", True)
@@ -335,6 +335,7 @@ async def test_in_a_rush_a_delivery_waits_for_no_writer_and_no_placing_loses_it(
 
     async def after_more_news(connection, placed):
         monkeypatch.setattr(overflow, "remove", remove)
+        monkeypatch.setattr(Intake, "_is_a_rush", False)
         await door.accept(read(group(CHECKOUT_RESOLVED)))  # while the lock is held
         await remove(connection, placed)
 
