@@ -1,6 +1,8 @@
 """The part of Block Kit that the workspace can draw, with Slack's limits. The rest is refused."""
 
+import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
@@ -183,8 +185,11 @@ def _check(state: State, shape: type[Surface], content: Any, error: str) -> None
 
 def _with_ids(blocks: list[Json]) -> list[Json]:
     stored: list[Json] = json.loads(json.dumps(blocks))
+    seen: Counter[str] = Counter()
     for block in stored:
-        block.setdefault("block_id", new_id("b"))
+        # From its content, so that a press still counts if an edit has changed only other blocks.
+        seen[mark := hashlib.sha256(json.dumps(block).encode()).hexdigest()[:10]] += 1
+        block.setdefault("block_id", f"b{mark}{seen[mark]}")
     for node in list(walk(stored)):
         if "options" in node or node.get("type") in ("button", "users_select", "plain_text_input"):
             node.setdefault("action_id", new_id("a"))

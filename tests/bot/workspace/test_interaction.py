@@ -7,6 +7,7 @@ from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
 from slack_sdk.webhook.async_client import AsyncWebhookClient
 
 from bot.workspace import Workspace
+from bot.workspace.records import Refusal
 from tests.bot.workspace.outcomes import error_of
 from tests.bot.workspace.sample_app import FORM, actions, app_over_http, bolt_app, button
 from tests.servers.process import eventually
@@ -46,6 +47,21 @@ async def test_a_click_carries_who_and_what(workspace, client, heard):
     assert (await workspace.acting_as("U7").click("approve", message)).ok
     await until(lambda: message.edits)
     assert (message.text, message.blocks) == ("<@U7> approved v1", [])
+
+
+async def test_a_press_outlasts_an_edit_unless_its_own_block_has_changed(workspace, client):
+    def card(text, value):
+        heading = {"type": "header", "text": {"type": "plain_text", "text": text}}
+        return {"text": "x", "blocks": [heading, actions(button("approve", value=value))]}
+
+    ts = (await client.chat_postMessage(**HERE, **card("Open", "v1")))["ts"]
+    [message] = workspace.messages()
+    as_drawn = message.blocks[1]["block_id"]
+    await client.chat_update(**HERE, ts=ts, **card("Still open", "v1"))
+    await workspace.person.click("approve", message, block_id=as_drawn)
+    await client.chat_update(**HERE, ts=ts, **card("Still open", "v2"))
+    with pytest.raises(Refusal, match="action_not_found"):
+        await workspace.person.click("approve", message, block_id=as_drawn)
 
 
 async def test_a_form_stays_open_until_it_is_right(workspace, heard):
