@@ -46,8 +46,14 @@ def case_against(standing: RankedService) -> list[Cast]:
         case += [("context", note) for note in routines if note is clue.routine]
     if any(clue.change for clue in chosen):
         # A card has room for the change, the symptom, the new error and the commit.
-        case.sort(key=lambda cast: cast[1].check == "narrowing")
+        case.sort(key=lambda cast: cast[1].check == "narrowing" or _repeats(cast[1], chosen))
     return case
+
+
+def _repeats(clue: Clue, others: list[Clue]) -> bool:
+    """A raw metric that shows the symptom which one of the service's own signals shows."""
+    is_raw = clue.check == "shapes" and clue.sign in SYMPTOMS
+    return is_raw and any(it.check == "signals" and it.sign is clue.sign for it in others)
 
 
 def harm_to(standing: RankedService) -> Clue | None:
