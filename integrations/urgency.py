@@ -99,6 +99,8 @@ class SharedRead(Generic[T]):
         self.is_abandoned = False
         with _demanded(self._demand):
             self.task = asyncio.ensure_future(read())
+        # Nobody may be waiting when it fails.
+        self.task.add_done_callback(lambda done: done.cancelled() or done.exception())
 
     async def result(self, *, or_abandon: bool = True) -> T:
         """With `or_abandon`, the read ends when its last asker stops waiting."""

@@ -100,9 +100,8 @@ async def _strands(
         }
         endings = strands.of_short_endings(new) - meant
         named, meant = named | names, meant | endings
-        more = await _read(connection, _NAMED, [*names]) | await _read(
-            connection, _MEANT, [*endings]
-        )
+        more = await _read(connection, _NAMED, [*names])
+        more |= await _read(connection, _MEANT, [*endings])
         new = [alert for number, alert in more.items() if number not in found]
         found |= more
     ids = sorted(found)

@@ -170,10 +170,8 @@ class Discovery:
                 return refresh
         kept = self._latest(at)
         with urgency.of(Urgency.BACKGROUND) if kept and kept.plan.is_large else nullcontext():
-            refresh = self._running[at] = SharedRead(lambda: self._discover(at))
-        # Nobody may be waiting when it fails; the next question tries again.
-        refresh.task.add_done_callback(lambda done: done.cancelled() or done.exception())
-        return refresh
+            self._running[at] = SharedRead(lambda: self._discover(at))
+        return self._running[at]
 
     async def _discover(self, at: float) -> Discovered:
         kept = self._latest(at)

@@ -67,7 +67,6 @@ class Refreshed(Generic[T]):
             is_awaited = age >= _MOST_AGES * self._seconds
             with nullcontext() if is_awaited else urgency.of(urgency.Urgency.BACKGROUND):
                 self._fetching = SharedRead(self._refresh)
-            self._fetching.task.add_done_callback(lambda done: done.cancelled() or done.exception())
         if self._latest and age < _MOST_AGES * self._seconds:
             return self._latest[1]
         assert self._fetching

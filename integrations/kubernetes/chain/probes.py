@@ -148,9 +148,8 @@ def _failing(
 
     listening = sorted({each.container_port for each in container.ports})
     code = int(found[1]) if (found := _STATUS.search(said)) else 0
-    is_slow = _SLOW.search(reason) and not _NO_ANSWER.search(
-        reason
-    )  # a closed port refuses at once
+    # A closed port refuses at once.
+    is_slow = _SLOW.search(reason) and not _NO_ANSWER.search(reason)
     is_elsewhere = listening and port not in listening and not (400 <= code < 500 or is_slow)
     may_be_wrong = not _passes_elsewhere(cluster, app, pod, container.name, kind)
     if (
